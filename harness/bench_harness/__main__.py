@@ -1,0 +1,3 @@
+from bench_harness.cli import main
+
+main()
