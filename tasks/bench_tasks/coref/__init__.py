@@ -1,0 +1,1 @@
+"""What the coreference tasks share: documents with chains, their pairs, and other people's clusters."""

@@ -1,0 +1,80 @@
+"""From documents with chains to mention-pair examples."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bench_harness import Document, Example, Label, LabelSpace, Mention, Span
+from bench_tasks.coref.detokenise import detokenise
+
+SPACE = LabelSpace(kind="binary", labels=(Label(name="coreferent"),))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Markable:
+    id: str
+    first: int
+    last: int
+    chain: str
+    kind: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annotated:
+    """A document beside the gold that models must not see."""
+
+    document: Document
+    markables: Sequence[Markable]
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        tokens: Sequence[str],
+        sentences: Sequence[int],
+        markables: Iterable[Markable],
+        *,
+        tags: Mapping[str, str] | None = None,
+        show_kinds: bool = False,
+    ) -> "Annotated":
+        ordered = sorted(markables, key=lambda m: (m.first, m.last))
+        spans = tuple(Span(id=m.id, first=m.first, last=m.last, kind=m.kind if show_kinds else "") for m in ordered)
+        text, offsets = detokenise(tokens, sentences)
+        document = Document(id=name, text=text, offsets=offsets, sentences=tuple(sentences), mentions=spans)
+        return cls(document=document, markables=ordered, tags=tags or {})
+
+    def pairs(self, max_gap: int | None) -> Iterator[Example]:
+        """Each unordered pair once, earlier mention first."""
+        places = [self.document.sentences[markable.first] for markable in self.markables]
+        for i in range(len(places)):
+            for j in range(i + 1, len(places)):
+                if max_gap is not None and places[j] - places[i] > max_gap:
+                    break
+                yield self.pair(i, j)
+
+    def pair(self, i: int, j: int, *, window: Sequence[int] = (), suffix: str = "") -> Example:
+        """The text runs over the sentences that hold the two mentions, and those of `window`."""
+        document, a, b = self.document, self.markables[i], self.markables[j]
+        covered = [*window, *(document.sentences[token] for token in (a.first, a.last, b.last))]
+        start, end = self._extents[min(covered)][0], self._extents[max(covered)][1]
+
+        def mention(index: int) -> Mention:
+            left, right = document.offsets[self.markables[index].first][0], document.offsets[self.markables[index].last][1]
+            return Mention(text=document.text[left:right], start=left - start, end=right - start, document=document, index=index)
+
+        return Example(
+            id=f"{document.id}:{a.id}-{b.id}{suffix}",
+            group=document.id,
+            inputs={"text": document.text[start:end], "a": mention(i), "b": mention(j)},
+            space=SPACE,
+            labels=SPACE.names if a.chain == b.chain else (),
+            tags={**self.tags, "a_type": a.kind, "b_type": b.kind} if a.kind else self.tags,
+        )
+
+    @cached_property
+    def _extents(self) -> dict[int, tuple[int, int]]:
+        extents: dict[int, tuple[int, int]] = {}
+        for sentence, (start, end) in zip(self.document.sentences, self.document.offsets, strict=True):
+            extents[sentence] = (extents.get(sentence, (start, end))[0], end)
+        return extents
