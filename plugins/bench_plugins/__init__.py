@@ -1,0 +1,1 @@
+"""The built-in prompters, models, metrics and slicers. They use only what a third party has."""

@@ -1,0 +1,1 @@
+def named_features(a,b): return []

@@ -1,0 +1,159 @@
+"""The shared-prefix engine: a causal model run over a token trie, each node once.
+
+Nodes lie side by side in one sequence. Each has its own position, and a mask lets it see only its ancestors.
+"""
+
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import DynamicCache
+
+from bench_plugins.models.hf.engine import Engine
+from bench_plugins.models.hf.text import Ids, shared_length
+
+
+@dataclass(frozen=True)
+class Attention:
+    """How far a network's layers look back."""
+
+    window: int | None
+    layer_types: frozenset[str]
+    exact_up_to: int
+    """The length past which a node's result would depend on its neighbours."""
+
+    @classmethod
+    def of(cls, network: Any) -> "Attention | None":
+        """`None` for a network that takes its positions from elsewhere, or carries a state."""
+        config = network.config.get_text_config()
+        types = frozenset(getattr(config, "layer_types", None) or ())
+        has_positions = "position_ids" in inspect.signature(network.forward).parameters
+        if not has_positions or getattr(config, "alibi", False) or types - {"full_attention", "sliding_attention"}:
+            return None
+        window = getattr(config, "window_size" if config.model_type == "gpt_neo" else "sliding_window", None)
+        rope = getattr(config, "rope_parameters", None) or {}
+        rescales = rope.get("rope_type") in ("dynamic", "longrope")
+        limit = rope.get("original_max_position_embeddings") or getattr(config, "max_position_embeddings", 0)
+        return cls(None if types == {"full_attention"} else window, types, limit if rescales else 10**9)
+
+
+@dataclass
+class Pack:
+    """New nodes for one forward pass, as runs of tokens that each hang from a path of earlier nodes."""
+
+    first: int
+    """The number that the first new node gets."""
+    runs: list[tuple[list[int], Sequence[int]]] = field(default_factory=list)
+    size: int = 0
+    reads: list[int] = field(default_factory=list)
+
+    def add(self, path: list[int], tokens: Sequence[int], *, read: bool) -> list[int]:
+        """Returns the path to the run's last node."""
+        start = self.first + self.size
+        self.runs.append((path, tokens))
+        self.size += len(tokens)
+        if read:
+            self.reads.append(self.size - 1)
+        return [*path, *range(start, start + len(tokens))]
+
+
+class Trie:
+    """The keys and values of the nodes that may still be needed."""
+
+    def __init__(self, engine: Engine, attention: Attention) -> None:
+        self._engine, self._attention = engine, attention
+        self._cache, self._positions = DynamicCache(), np.zeros(0, dtype=np.int64)
+        self._last: Ids = ()
+        self._path: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def grow(self, sequences: Sequence[Ids], start: int, budget: int) -> tuple[torch.Tensor, list[list[int]]]:
+        """One pass over up to `budget` new nodes of distinct, sorted sequences, from `sequences[start]` on.
+
+        Returns the logits that follow each sequence that was completed, and its path.
+        """
+        pack, paths = Pack(len(self)), []
+        while start + len(paths) < len(sequences) and pack.size < budget:
+            sequence = sequences[start + len(paths)]
+            shared = min(shared_length(self._last, sequence), len(sequence) - 1)
+            self._last = sequence[: shared + budget - pack.size]
+            whole = len(self._last) == len(sequence)
+            self._path = pack.add(self._path[:shared], self._last[shared:], read=whole)
+            paths += [self._path] if whole else []
+        return self.forward(pack), paths
+
+    def prune(self, following: Ids) -> None:
+        """Forget all but the nodes that the next sequence starts with."""
+        self._last = self._last[: shared_length(self._last, following)]
+        kept = self._path[: len(self._last)]
+        is_prefix = kept[-1:] in ([], [len(kept) - 1])
+        index = slice(len(kept)) if is_prefix else torch.tensor(kept)
+        for layer in self._cache.layers:
+            assert layer.keys is not None and layer.values is not None
+            layer.keys, layer.values = layer.keys[:, :, index], layer.values[:, :, index]
+        self._positions, self._path = self._positions[kept], list(range(len(kept)))
+
+    def forward(self, pack: Pack) -> torch.Tensor:
+        engine, window, types = self._engine, self._attention.window, self._attention.layer_types
+        sees, row = np.zeros((pack.size, pack.first + pack.size), dtype=bool), 0
+        for path, tokens in pack.runs:
+            end = row + len(tokens)
+            sees[row:end, path] = True
+            sees[row:end, pack.first + row : pack.first + end] = np.tri(len(tokens), dtype=bool)
+            row = end
+        positions = np.concatenate([np.arange(len(path), len(path) + len(tokens)) for path, tokens in pack.runs])
+        self._positions = np.append(self._positions, positions)
+        full = self._additive(sees)
+        local = self._additive(sees & (positions[:, None] - self._positions < window)) if window else full
+        mask = {"full_attention": full, "sliding_attention": local} if len(types) > 1 else local
+        ids = torch.tensor([[token for _, tokens in pack.runs for token in tokens]], device=engine.device)
+        reads = pack.reads or [0]
+        with engine.reading([(0, read) for read in reads]), _shortcuts(engine.network, reads, full, local):
+            output = engine.network(
+                input_ids=ids,
+                position_ids=torch.from_numpy(positions)[None].to(engine.device),
+                attention_mask=mask,
+                use_cache=True,
+                **{engine.cache_name: self._cache},
+            )
+        logits: torch.Tensor = output.logits[0, : len(pack.reads)]
+        return logits
+
+    def _additive(self, sees: Any) -> torch.Tensor:
+        dtype, device = self._engine.network.dtype, self._engine.device
+        mask = torch.full(sees.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
+        return mask.masked_fill_(torch.from_numpy(sees).to(device), 0)[None, None]
+
+
+@contextmanager
+def _shortcuts(network: Any, reads: list[int], full: torch.Tensor, local: torch.Tensor) -> Iterator[None]:
+    with ExitStack() as stack:
+        blocks = getattr(network.base_model, "h", None) or getattr(network.base_model, "layers", [None])
+        if network.config.model_type == "gpt_neo":
+            # Its own window counts places in the sequence, where ours must count positions.
+            for block in blocks:
+                attention = block.attn.attention
+                attention._attn = partial(_neo_attention, local if block.attn.attention_type == "local" else full)
+                stack.callback(delattr, attention, "_attn")
+        if (mlp := getattr(blocks[-1], "mlp", None)) is not None and not hasattr(mlp, "experts"):
+            # The last MLP feeds no keys or values, so it matters only where an answer is read.
+            def spread(module: Any, inputs: Any, output: torch.Tensor) -> torch.Tensor:
+                whole = output.new_zeros((1, full.shape[2], output.shape[-1]))
+                whole[:, reads] = output
+                return whole
+
+            stack.enter_context(mlp.register_forward_pre_hook(lambda _, inputs: (inputs[0][:, reads], *inputs[1:])))
+            stack.enter_context(mlp.register_forward_hook(spread))
+        yield
+
+
+def _neo_attention(mask: torch.Tensor, query: Any, key: Any, value: Any, *_: Any) -> tuple[torch.Tensor, None]:
+    attend = torch.nn.functional.scaled_dot_product_attention
+    return attend(query.float(), key.float(), value.float(), mask.to(query.device).float(), scale=1.0).to(value.dtype), None

@@ -1,0 +1,41 @@
+"""What several prompters share."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from bench_harness import LOG_ZERO, Answer, Choice, Context, LabelSpace, UserError
+
+YES_NO = (Choice(name="Yes", spellings=(" Yes", " yes")), Choice(name="No", spellings=(" No", " no")))
+
+
+def require_attributes(context: Context) -> None:
+    context.require_inputs("context", "entity")
+    if not context.card.space.fixed:
+        raise UserError(f"this needs a fixed set of labels, and those of {context.card.name} are {context.card.kind}.")
+
+
+def shares(logprobs: Sequence[float | None]) -> list[float]:
+    """The options' probabilities, renormalised. All are 0 if the model gave none of them any."""
+    known = [LOG_ZERO if value is None else value for value in logprobs]
+    if (top := max(known)) <= LOG_ZERO:
+        return [0.0] * len(known)
+    weights = [math.exp(value - top) for value in known]
+    total = sum(weights)
+    return [weight / total for weight in weights]
+
+
+def answered(answers: Sequence[Answer]) -> float:
+    """The share of Choose answers that give some option a probability."""
+    return sum(any(x is not None and x > LOG_ZERO for x in answer.logprobs) for answer in answers) / len(answers)
+
+
+@lru_cache(maxsize=64)
+def label_finder(space: LabelSpace) -> tuple[re.Pattern[str], dict[str, str]]:
+    """A pattern for whole names, phrases and synonyms in case-folded text, and the label that each stands for."""
+    names = {word.casefold(): label.name for label in space.labels for word in (*label.synonyms, label.phrase)}
+    names |= {word.removeprefix("the "): name for word, name in names.items()}
+    names |= {name.casefold(): name for name in space.names}
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.compile(rf"(?<!\w)(?:{longest_first})(?!\w)"), names
