@@ -39,7 +39,9 @@ class Asker:
             raise UserError(f"the model left {len(queries) - len(answers):,} of {len(queries):,} queries unanswered.")
         return [answers[i] for i in range(len(queries))]
 
-    def _answer(self, queries: Sequence[Query], groups: Sequence[str], wanted: list[int]) -> Iterator[tuple[int, Answer]]:
+    def _answer(
+        self, queries: Sequence[Query], groups: Sequence[str], wanted: list[int]
+    ) -> Iterator[tuple[int, Answer]]:
         processes = self._model.processes
         ranks = _share_out(Counter(groups[i] for i in wanted), processes.size)
         mine = [i for i in wanted if ranks[groups[i]] == processes.rank]

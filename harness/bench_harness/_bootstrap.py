@@ -51,7 +51,9 @@ def _number_groups(examples: Sequence[Example]) -> Array:
     """Number the groups. Very many are merged at random: blocks of independent groups are independent too."""
     number = {name: i for i, name in enumerate(sorted({example.group for example in examples}))}
     groups = np.array([number[example.group] for example in examples])
-    return groups if len(number) <= MAX_GROUPS else np.random.RandomState(0).permutation(len(number))[groups] % MAX_GROUPS
+    return (
+        groups if len(number) <= MAX_GROUPS else np.random.RandomState(0).permutation(len(number))[groups] % MAX_GROUPS
+    )
 
 
 def _draw(groups: int, resamples: int) -> Array:

@@ -29,7 +29,9 @@ class Config(Request):
 
 def make_request(config: str | Path | None = None, /, **choices: Any) -> Request:
     stored = read_yaml(Path(config), Config).model_dump(exclude_unset=True) if config else {}
-    given = {key: str(value) if isinstance(value, Path) else value for key, value in choices.items() if value is not None}
+    given = {
+        key: str(value) if isinstance(value, Path) else value for key, value in choices.items() if value is not None
+    }
     options = {**stored.get("options", {}), **flatten(given.get("options", {}))}
     try:
         return Request.model_validate({**stored, **given, "options": options})

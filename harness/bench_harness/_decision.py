@@ -31,7 +31,9 @@ def predictions_from(
     return [
         Prediction(
             id=x.id,
-            labels=r.labels if r.scores is None else decide(r.scores, x.space, threshold=threshold, at_least_one=at_least_one),
+            labels=r.labels
+            if r.scores is None
+            else decide(r.scores, x.space, threshold=threshold, at_least_one=at_least_one),
             scores=r.scores,
             valid=r.valid,
             off_list=r.off_list,

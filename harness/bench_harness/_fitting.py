@@ -45,7 +45,7 @@ def choose_data(plan: Plan, *, tunes: bool) -> FitData:
     tune: Sequence[Example] = ()
     tuned_on = ""
     if tunes:
-        if data.has(card.tune):
+        if plan.fitting.tune_on == "card" and data.has(card.tune):
             tune, tuned_on = [x for x in data.read(card.tune) if x.group not in scored], card.tune
         if not tune or len(tune) < len(data.read(card.tune)) / 2:
             if not data.has(card.fit):

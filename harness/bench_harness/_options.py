@@ -39,7 +39,9 @@ class Options(Record):
             return cls.model_validate(typed)
         except ValidationError as error:
             place = error.errors()[0]["loc"][:1]
-            causes = [fault["msg"].removeprefix("Value error, ") for fault in error.errors() if fault["loc"][:1] == place]
+            causes = [
+                fault["msg"].removeprefix("Value error, ") for fault in error.errors() if fault["loc"][:1] == place
+            ]
             name = ".".join([section, *map(str, place)])
             raise UserError(f"bad value for {name}: {'; or '.join(dict.fromkeys(causes))}.") from error
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
@@ -28,7 +28,12 @@ if TYPE_CHECKING:
 class FitOptions(Options):
     limit: int | None = option(None, "Fit on this many examples at most, in whole groups.", ge=1)
     tune_limit: int | None = option(None, "Choose epochs and thresholds on this many examples at most.", ge=1)
-    hold_out: float = option(0.15, "The share of training groups to tune on when no split can serve.", gt=0, lt=1)
+    tune_on: Literal["card", "held-out"] = option(
+        "card",
+        "card: the card's tuning split, unless it is absent or being scored. held-out: always training groups, so "
+        "that dev and test are scored with one checkpoint.",
+    )
+    hold_out: float = option(0.15, "The share of training groups to hold out for tuning.", gt=0, lt=1)
 
 
 CORE_OPTIONS: dict[str, type[Options]] = {"decision": DecisionOptions, "shots": ShotOptions, "fit": FitOptions}
@@ -153,7 +158,9 @@ def make_plan(
     context = replace(data.context, task_card=card)
 
     def from_card(*names: str | None) -> dict[str, Any]:
-        return {k: v for name in ("always", *names) for k, v in checked_options(card.options.get(name or "", {})).items()}
+        return {
+            k: v for name in ("always", *names) for k, v in checked_options(card.options.get(name or "", {})).items()
+        }
 
     prompter_name = request.prompter
     if prompter_name is None and request.model is None:
@@ -175,7 +182,13 @@ def make_plan(
     options = {**set_by_card, **given}
     prompter = context.build("prompter", str(prompter_name), section(options, "prompter"))
     plan = Plan(
-        request=request, data=data, prompter=prompter, model=model, options=options, set_by_card=set_by_card, context=context
+        request=request,
+        data=data,
+        prompter=prompter,
+        model=model,
+        options=options,
+        set_by_card=set_by_card,
+        context=context,
     )
     _check(plan)
     if models is not None and model is not None:
@@ -186,7 +199,9 @@ def make_plan(
 
 
 def _suitable_prompters(context: Context, model: Model | None) -> list[str]:
-    ranked = sorted((e.component.rank, e.component.name) for e in context.registry.entries("prompter") if e.component.rank)
+    ranked = sorted(
+        (e.component.rank, e.component.name) for e in context.registry.entries("prompter") if e.component.rank
+    )
     suitable = []
     for _, name in ranked:
         try:
@@ -215,7 +230,9 @@ def _check(plan: Plan) -> None:
         return
     model, name, kinds = plan.model.value, plan.model.name, plan.prompter.value.kinds
     if not set(model.inputs) <= set(card.inputs):
-        raise UserError(f"{name} needs a task with the inputs {', '.join(model.inputs)}; {card.name} has {', '.join(card.inputs)}.")
+        raise UserError(
+            f"{name} needs a task with the inputs {', '.join(model.inputs)}; {card.name} has {', '.join(card.inputs)}."
+        )
     if lacking := kinds - model.kinds:
         pairings = [f"--prompter {other} --model {name}" for other in _suitable_prompters(plan.context, model)[:1]]
         if default := plan.prompter.entry.component.default_model:

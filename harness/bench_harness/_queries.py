@@ -82,7 +82,9 @@ class Prompt:
         for segment in self.segments:
             if segment.role == "trim" and words:
                 starts = [match.start() for match in _WORD.finditer(segment.text)]
-                rest = segment.text[starts[words] :] if words < len(starts) else segment.text[len(segment.text.rstrip()) :]
+                rest = (
+                    segment.text[starts[words] :] if words < len(starts) else segment.text[len(segment.text.rstrip()) :]
+                )
                 segment, words = replace(segment, text=rest), max(0, words - len(starts))
             segments.append(segment)
         return Prompt(segments=tuple(segments), shots=self.shots[cuts:])

@@ -21,7 +21,9 @@ from bench_harness._predicting import Transcript
 from bench_harness._records import RunRecord, document_line, example_line, prediction_line
 from bench_harness._store import Run, documents_of, save_run
 
-_PACKAGES = {"numpy": "numpy", "sklearn": "scikit-learn"} | {n: n for n in ("torch", "transformers", "accelerate", "peft")}
+_PACKAGES = {"numpy": "numpy", "sklearn": "scikit-learn"} | {
+    n: n for n in ("torch", "transformers", "accelerate", "peft")
+}
 
 
 class Scorer:

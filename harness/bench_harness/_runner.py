@@ -96,7 +96,9 @@ def execute(plan: Plan) -> Run:
         fitted = time.monotonic()
         with open_cache(model, weights=training.get("weights", ""), enabled=request.cache) as cache:
             if tunes_threshold:
-                tuning = predict(data.tune, prompter, Asker(model, cache), seed=request.seed, picker=picker, title="tuning")
+                tuning = predict(
+                    data.tune, prompter, Asker(model, cache), seed=request.seed, picker=picker, title="tuning"
+                )
                 _require_scores(plan, "decision.threshold=tune", tuning[0].scores)
                 threshold = best_threshold(data.tune, tuning, at_least_one=decision.at_least_one)
             asker = Asker(model, cache)
@@ -106,7 +108,9 @@ def execute(plan: Plan) -> Run:
     if decision.at_least_one:
         _require_scores(plan, "decision.at_least_one", readings[0].scores)
     if transcript.counts["truncated"] and leader:
-        log.warning("%d prompts were too long for the model, and lost shots or context.", transcript.counts["truncated"])
+        log.warning(
+            "%d prompts were too long for the model, and lost shots or context.", transcript.counts["truncated"]
+        )
     result = scorer.finish(
         predictions_from(examples, readings, threshold=threshold, at_least_one=decision.at_least_one),
         transcript,

@@ -23,7 +23,9 @@ class CardOptions(PairOptions):
 
 @hookimpl
 def bench_tasks() -> list[Component[Any]]:
-    def task(name: str, build: str, summary: str, options: type[Options] = Options, argument: str = "") -> Component[Any]:
+    def task(
+        name: str, build: str, summary: str, options: type[Options] = Options, argument: str = ""
+    ) -> Component[Any]:
         return Component(name=name, build=f"{__name__}.{build}", summary=summary, options=options, argument=argument)
 
     return [

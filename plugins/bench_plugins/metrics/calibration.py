@@ -33,4 +33,7 @@ class Calibration(FixedLabels, CountMetric):
         return counts
 
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
-        return {"calibration_error": abs(totals[:, 2:]).sum(axis=1) / totals[:, 1], "brier": totals[:, 0] / totals[:, 1]}
+        return {
+            "calibration_error": abs(totals[:, 2:]).sum(axis=1) / totals[:, 1],
+            "brier": totals[:, 0] / totals[:, 1],
+        }

@@ -27,7 +27,9 @@ class Ranking(FixedLabels):
         has_positive = np.bincount(levels, weights=gold) > 0
         levels = np.cumsum(has_positive | np.append(True, has_positive[:-1]))[levels] - 1
         shape = (levels.max() + 1, groups.max() + 1)
-        tables = [csr_array((np.ones(cells.sum()), (levels[cells], owners[cells])), shape=shape) for cells in (gold, ~gold)]
+        tables = [
+            csr_array((np.ones(cells.sum()), (levels[cells], owners[cells])), shape=shape) for cells in (gold, ~gold)
+        ]
 
         def resample(draws: Array) -> Mapping[str, Array]:
             parts = np.array_split(draws, min(len(draws), 1 + len(draws) * shape[0] // CELLS_AT_ONCE))

@@ -45,7 +45,9 @@ class LogReg(Model):
 
         if view == "pair":
             return TfidfVectorizer(analyzer=str.split, binary=True, norm=None, **settings)
-        return TfidfVectorizer(analyzer=unit, ngram_range=(1, self._options.ngrams) if unit == "word" else (2, 5), **settings)
+        return TfidfVectorizer(
+            analyzer=unit, ngram_range=(1, self._options.ngrams) if unit == "word" else (2, 5), **settings
+        )
 
     def fit(self, training: Training) -> Mapping[str, Any]:
         from scipy import sparse
@@ -70,7 +72,9 @@ class LogReg(Model):
         if not blocks:
             raise UserError("logreg found no word to learn from. Lower model.min_df, or try -o model.features=fields.")
         gold = np.array([[name in lesson.target for name in space.names] for lesson in lessons])
-        weights = self._regress(sparse.hstack(blocks, format="csr"), gold, chain=self._options.chain and not space.exclusive)
+        weights = self._regress(
+            sparse.hstack(blocks, format="csr"), gold, chain=self._options.chain and not space.exclusive
+        )
         np.save(training.folder / "weights.npy", weights)
         (training.folder / "features.json").write_text(json.dumps([space.names, described]), encoding="utf-8")
         return {"features": sum(block.shape[1] for block in blocks)}
@@ -109,7 +113,9 @@ class LogReg(Model):
 
         names, vectorisers, weights = self._fitted
         views = list(map(self._views, queries))
-        features = sparse.hstack([vectoriser.transform([row[view] for row in views]) for view, vectoriser in vectorisers])
+        features = sparse.hstack(
+            [vectoriser.transform([row[view] for row in views]) for view, vectoriser in vectorisers]
+        )
         logits = features @ weights[: features.shape[1]] + weights[-1]
         for j in range(len(names)) if self._options.chain else ():
             logits += np.outer(logits[:, j] > 0, weights[features.shape[1] + j])

@@ -37,17 +37,28 @@ class CoreNlpOptions(Options):
 
 
 class GenerationOptions(Options):
-    max_new_tokens: int | None = option(None, "The longest answer. By default the prompter says.", affects="answers", ge=1)
-    stop: tuple[str, ...] | None = option(None, "Strings that end an answer, in place of the prompter's.", affects="answers")
+    max_new_tokens: int | None = option(
+        None, "The longest answer. By default the prompter says.", affects="answers", ge=1
+    )
+    stop: tuple[str, ...] | None = option(
+        None, "Strings that end an answer, in place of the prompter's.", affects="answers"
+    )
     temperature: float = option(0, "For generated text; 0 is greedy.", affects="answers", ge=0)
     system: str | None = option(None, "A system message, for chat models.")
-    shots_as_turns: bool = option(True, "In a chat, give each shot as a user's and an assistant's turn.", affects="answers")
+    shots_as_turns: bool = option(
+        True, "In a chat, give each shot as a user's and an assistant's turn.", affects="answers"
+    )
 
 
 class OpenAiOptions(GenerationOptions):
-    base_url: str = option("https://api.openai.com/v1", "The server.", affects="answers", pattern=r"^https?://[^@?\s]+$")
+    base_url: str = option(
+        "https://api.openai.com/v1", "The server.", affects="answers", pattern=r"^https?://[^@?\s]+$"
+    )
     api_key_variable: str = option(
-        "OPENAI_API_KEY", "The environment variable that holds the key.", affects="nothing", pattern=r"^[A-Z_][A-Z0-9_]*$"
+        "OPENAI_API_KEY",
+        "The environment variable that holds the key.",
+        affects="nothing",
+        pattern=r"^[A-Z_][A-Z0-9_]*$",
     )
     chat: bool = option(True, "Use /chat/completions. If false, /completions.", affects="answers")
     read: Literal["logprobs", "text"] = option(
@@ -78,11 +89,15 @@ class TrainingOptions(Options):
     mixed_precision: Literal["no", "bf16", "fp16"] = option("no", "The precision of training's arithmetic.")
     max_steps: int | None = option(None, "Stop after this many steps; the schedule shrinks to fit.", ge=1)
     max_minutes: float | None = option(None, "Stop after this long, not counting validation; likewise.", gt=0)
-    save_minutes: float = option(3, "How often to save the state that a killed run resumes from.", affects="nothing", ge=0)
+    save_minutes: float = option(
+        3, "How often to save the state that a killed run resumes from.", affects="nothing", ge=0
+    )
 
 
 class TransformersOptions(TrainingOptions, GenerationOptions, WeightsOptions):
-    family: Literal["causal", "seq2seq", "masked", "encoder"] | None = option(None, "By default the model's config says.")
+    family: Literal["causal", "seq2seq", "masked", "encoder"] | None = option(
+        None, "By default the model's config says."
+    )
     chat: bool | None = option(None, "Apply the chat template. By default, if there is one.")
     thinking: bool = option(False, "Let a chat model think first. Only what follows </think> is the answer.")
     max_length: int | None = option(None, "Tokens in a prompt and its answer. By default the model's limit.", ge=4)
@@ -109,7 +124,9 @@ class SpanOptions(TrainingOptions, WeightsOptions):
 class PairFeatureOptions(WeightsOptions):
     encoder: str = option("FacebookAI/roberta-base", "The frozen encoder whose attention and states are features.")
     c: float = option(0.05, "The inverse strength of the L2 penalty.", gt=0)
-    closure: float = option(0.5, "How far a pair's score moves towards that of its best path via other mentions.", ge=0, le=1)
+    closure: float = option(
+        0.5, "How far a pair's score moves towards that of its best path via other mentions.", ge=0, le=1
+    )
 
 
 class LabelMatchOptions(Options):

@@ -37,7 +37,9 @@ class _Prior(Model):
     def _rates_in(self, space: LabelSpace) -> dict[str, float]:
         if space.kind == "text":
             return self._rates
-        return {name: self._rates.get(str(i) if space.kind == "choices" else name, 0) for i, name in enumerate(space.names)}
+        return {
+            name: self._rates.get(str(i) if space.kind == "choices" else name, 0) for i, name in enumerate(space.names)
+        }
 
 
 class Majority(_Prior):

@@ -73,7 +73,10 @@ class _Loop(Generic[S]):
         groups: dict[tuple[float, bool], list[torch.nn.Parameter]] = {}
         for parameter, rate in learner.rates:
             groups.setdefault((rate, parameter.dim() > 1), []).append(parameter)
-        settings = [{"params": group, "peak": rate, "weight_decay": options.weight_decay * decays} for (rate, decays), group in groups.items()]
+        settings = [
+            {"params": group, "peak": rate, "weight_decay": options.weight_decay * decays}
+            for (rate, decays), group in groups.items()
+        ]
         self._optimizer = torch.optim.AdamW(settings, fused=True)
         self._scaler = torch.amp.GradScaler(self._device.type, enabled=options.mixed_precision == "fp16")
         self._at_once = options.train_batch_size
@@ -90,7 +93,10 @@ class _Loop(Generic[S]):
                 self._learner.module.train()
                 while state.batch < len(batches) and state.share < 1:
                     started, before = time.monotonic(), state.share
-                    ahead = max((state.epoch + (state.batch + 1) / len(batches)) / options.epochs, (state.steps + 1) / (options.max_steps or math.inf))
+                    ahead = max(
+                        (state.epoch + (state.batch + 1) / len(batches)) / options.epochs,
+                        (state.steps + 1) / (options.max_steps or math.inf),
+                    )
                     self._step(batches[state.batch], (before + max(before, ahead)) / 2)
                     state.seconds += processes.broadcast(time.monotonic() - started)
                     state.share = min(1, max(ahead, state.seconds / 60 / (options.max_minutes or math.inf)))
@@ -106,7 +112,12 @@ class _Loop(Generic[S]):
         scores = [score for _, score in state.dev_curve]
         facts = {name: getattr(state, name) for name in ("steps", "lessons", "loss_curve", "dev_curve")}
         rate = min(rate for _, rate in self._learner.rates)
-        return {**facts, "best_epoch": scores.index(max(scores)) + 1, "lr": rate, "step_seconds": round(state.seconds, 1)}
+        return {
+            **facts,
+            "best_epoch": scores.index(max(scores)) + 1,
+            "lr": rate,
+            "step_seconds": round(state.seconds, 1),
+        }
 
     def _batches(self) -> list[list[S]]:
         """The epoch's steps. Samples are shuffled, then sorted by length within stretches, which saves padding."""
@@ -115,7 +126,11 @@ class _Loop(Generic[S]):
         rng.shuffle(samples)
         size = self._options.train_batch_size * self._options.accumulation
         stretch = size * BATCHES_SORTED_TOGETHER
-        samples = [x for at in range(0, len(samples), stretch) for x in sorted(samples[at : at + stretch], key=self._learner.length)]
+        samples = [
+            x
+            for at in range(0, len(samples), stretch)
+            for x in sorted(samples[at : at + stretch], key=self._learner.length)
+        ]
         batches = [samples[at : at + size] for at in range(0, len(samples), size)]
         rng.shuffle(batches)
         return batches
@@ -150,7 +165,9 @@ class _Loop(Generic[S]):
         """This process's part of the mean loss. Out of memory halves what goes through at once, and not the step."""
         precision = {"no": None, "bf16": torch.bfloat16, "fp16": torch.float16}[self._options.mixed_precision]
         while True:
-            torch.manual_seed(seeded(self._training.seed, self._state.steps, self._model.processes.rank).getrandbits(63))
+            torch.manual_seed(
+                seeded(self._training.seed, self._state.steps, self._model.processes.rank).getrandbits(63)
+            )
             self._optimizer.zero_grad()
             total = 0.0
             try:
@@ -164,7 +181,9 @@ class _Loop(Generic[S]):
                 if not is_out_of_memory(error):
                     raise
                 if (half := min(self._at_once, len(samples)) // 2) == 0:
-                    raise UserError("out of memory on one lesson. Try model.gradient_checkpointing or lora_rank.") from error
+                    raise UserError(
+                        "out of memory on one lesson. Try model.gradient_checkpointing or lora_rank."
+                    ) from error
                 self._at_once = half
                 log.warning("out of memory: going on with %d lessons at once.", half)
 
@@ -183,8 +202,13 @@ class _Loop(Generic[S]):
 
     def _note(self) -> str:
         state = self._state
-        curves = {"loss": state.loss_curve or [(0, sum(state.recent) / max(1, len(state.recent)))], "dev": state.dev_curve}
-        return ", ".join([f"epoch {state.epoch + 1}", *(f"{name} {curve[-1][1]:.3f}" for name, curve in curves.items() if curve)])
+        curves = {
+            "loss": state.loss_curve or [(0, sum(state.recent) / max(1, len(state.recent)))],
+            "dev": state.dev_curve,
+        }
+        return ", ".join(
+            [f"epoch {state.epoch + 1}", *(f"{name} {curve[-1][1]:.3f}" for name, curve in curves.items() if curve)]
+        )
 
     def _end_epoch(self) -> None:
         state = self._state

@@ -65,6 +65,8 @@ def bench_prompters() -> list[Component[Any]]:
         ("zero", "zero:Zero", "Gives the text to a classifier, naming no label", WordingOptions, "logreg", 50),
     ]
     return [
-        Component(name=name, build=f"{__name__}.{build}", summary=summary, options=options, default_model=model, rank=rank)
+        Component(
+            name=name, build=f"{__name__}.{build}", summary=summary, options=options, default_model=model, rank=rank
+        )
         for name, build, summary, options, model, rank in rows
     ]

@@ -6,7 +6,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from bench_harness import Answer, Context, Example, Generate, Item, Label, Lesson, Prompt, Prompter, Query, Reading, Shot, Shots, UserError
+from bench_harness import (
+    Answer,
+    Context,
+    Example,
+    Generate,
+    Item,
+    Label,
+    Lesson,
+    Prompt,
+    Prompter,
+    Query,
+    Reading,
+    Shot,
+    Shots,
+    UserError,
+)
 from bench_plugins.fields import fields_of
 from bench_plugins.prompters import KAttrOptions, ListOptions
 from bench_plugins.prompters.common import label_finder, require_attributes
@@ -71,7 +86,11 @@ class AllAttr(Prompter):
         off_list, valid = [], 0
         for query, answer in zip(queries, answers, strict=True):
             # The entity goes first, since it may be named like an attribute, as "water pressure" is.
-            text = answer.text.casefold().replace(f" for the {entity}.", ".").replace(f" of the {entity} changed", " changed")
+            text = (
+                answer.text.casefold()
+                .replace(f" for the {entity}.", ".")
+                .replace(f" of the {entity} changed", " changed")
+            )
             text = _WHOSE.sub(lambda match: match[0] if any(match[0] in name for name in names) else ",", text)
             named = dict.fromkeys(names[word] for word in pattern.findall(text))
             votes.update(name for name in named if name in query.about)

@@ -4,7 +4,23 @@ import math
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from bench_harness import Answer, Choice, Choose, Context, Example, Item, Lesson, Prompt, Prompter, Query, Reading, Shot, Shots, UserError, no_shots
+from bench_harness import (
+    Answer,
+    Choice,
+    Choose,
+    Context,
+    Example,
+    Item,
+    Lesson,
+    Prompt,
+    Prompter,
+    Query,
+    Reading,
+    Shot,
+    Shots,
+    UserError,
+    no_shots,
+)
 from bench_plugins.prompters import QaOptions
 from bench_plugins.prompters.common import answered, shares
 
@@ -49,7 +65,12 @@ class Qa(Prompter):
     def queries(self, item: Item, shots: Shots, rng: Random) -> Sequence[Query]:
         temperature, top_k = (self._options.temperature, self._options.top_k) if self._options.temperature else (1.0, 1)
         return [
-            Choose(prompt=Prompt.fill(template, item.inputs, shots=solved), options=OPTIONS, temperature=temperature, top_k=top_k)
+            Choose(
+                prompt=Prompt.fill(template, item.inputs, shots=solved),
+                options=OPTIONS,
+                temperature=temperature,
+                top_k=top_k,
+            )
             for template, solved in zip(self._templates.values(), self._shots(shots()), strict=True)
         ]
 

@@ -3,7 +3,24 @@
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from bench_harness import BLANK, Answer, Choice, Choose, Context, Example, Item, Label, Lesson, Prompt, Prompter, Query, Reading, Shot, Shots, no_shots
+from bench_harness import (
+    BLANK,
+    Answer,
+    Choice,
+    Choose,
+    Context,
+    Example,
+    Item,
+    Label,
+    Lesson,
+    Prompt,
+    Prompter,
+    Query,
+    Reading,
+    Shot,
+    Shots,
+    no_shots,
+)
 from bench_plugins.fields import fields_of
 from bench_plugins.prompters import WordingOptions
 from bench_plugins.prompters.common import YES_NO, answered, require_attributes, shares

@@ -6,7 +6,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from bench_harness import BLANK, Answer, Card, Choice, Choose, Context, Example, Generate, Item, Label, Lesson, Mention, Prompt, Prompter, Query, Reading, Segment, Shot, Shots, UserError, no_shots
+from bench_harness import (
+    BLANK,
+    Answer,
+    Card,
+    Choice,
+    Choose,
+    Context,
+    Example,
+    Generate,
+    Item,
+    Label,
+    Lesson,
+    Mention,
+    Prompt,
+    Prompter,
+    Query,
+    Reading,
+    Segment,
+    Shot,
+    Shots,
+    UserError,
+    no_shots,
+)
 from bench_plugins.prompters import TemplateOptions
 from bench_plugins.prompters.common import YES_NO, answered, label_finder, shares
 from bench_plugins.prompters.jinja import SafeTemplate
@@ -60,7 +82,9 @@ class Template(Prompter):
         if not self._chooses:
             stop, room = () if self._options.pattern else ("\n",), self._options.max_new_tokens
             return Generate(prompt=prompt, about=about, stop=stop, seed=seed, max_new_tokens=room)
-        own = (Choice(name=x.name, spellings=tuple(f" {s}" for s in (x.phrase, *x.synonyms))) for x in item.space.labels)
+        own = (
+            Choice(name=x.name, spellings=tuple(f" {s}" for s in (x.phrase, *x.synonyms))) for x in item.space.labels
+        )
         return Choose(prompt=prompt, about=about, options=YES_NO if self._yes_no else tuple(own))
 
     def _written(self, example: Example, about: tuple[str, ...]) -> str:
@@ -79,7 +103,9 @@ class Template(Prompter):
             examples = shots(balance_on=label.name) if label and item.space.kind == "many-of" else shots()
             prompt = self._prompt(item, label, tuple(self._shot(example, label, rng) for example in examples))
             if self._options.follow_up:
-                queries.append(Generate(prompt=prompt, about=about, seed=seed, max_new_tokens=self._options.reasoning_tokens))
+                queries.append(
+                    Generate(prompt=prompt, about=about, seed=seed, max_new_tokens=self._options.reasoning_tokens)
+                )
             else:
                 queries.append(self._asking(item, prompt, about, seed))
         return queries
@@ -118,7 +144,9 @@ class Template(Prompter):
             return Reading(labels=tuple(filter(None, texts)), valid=float(bool(texts[0])))
         if self._yes_no:
             words = [re.findall(r"\b(yes|true|no|false)\b", text.casefold())[:1] for text in texts]
-            labels = tuple(name for name, word in zip(item.space.names, words, strict=True) if word in (["yes"], ["true"]))
+            labels = tuple(
+                name for name, word in zip(item.space.names, words, strict=True) if word in (["yes"], ["true"])
+            )
             return Reading(labels=labels, valid=sum(map(len, words)) / len(words))
         pattern, names = label_finder(item.space)
         labels = tuple(dict.fromkeys(names[word] for word in pattern.findall(texts[0].casefold())))

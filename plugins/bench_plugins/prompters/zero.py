@@ -22,7 +22,9 @@ class Zero(Prompter):
         self._wording = options.wording or context.card.wording.get("zero", usual)
 
     def queries(self, item: Item, shots: Shots, rng: Random) -> Sequence[Query]:
-        solved = (Prompt.fill(self._wording, fields_of(x.item)).answered(f" {', '.join(x.labels) or 'none'}") for x in shots())
+        solved = (
+            Prompt.fill(self._wording, fields_of(x.item)).answered(f" {', '.join(x.labels) or 'none'}") for x in shots()
+        )
         prompt = Prompt.fill(self._wording, fields_of(item), shots=tuple(solved))
         return [Classify(prompt=prompt, item=item, seed=rng.getrandbits(32))]
 

@@ -25,7 +25,9 @@ def read_markup(path: Path, split: str) -> Iterator[tuple[str, list[str], list[i
                 words = mention.split() or [word]
                 if mention:
                     last = len(tokens) + len(words) - 1
-                    markables.append(Markable(id=str(len(markables)), first=len(tokens), last=last, chain=chain, kind=kind))
+                    markables.append(
+                        Markable(id=str(len(markables)), first=len(tokens), last=last, chain=chain, kind=kind)
+                    )
                 tokens += words
                 sentences += [sentence] * len(words)
         yield f"{path.stem}-{split}-{number}", tokens, sentences, markables

@@ -60,8 +60,13 @@ class Annotated:
         start, end = self._extents[min(covered)][0], self._extents[max(covered)][1]
 
         def mention(index: int) -> Mention:
-            left, right = document.offsets[self.markables[index].first][0], document.offsets[self.markables[index].last][1]
-            return Mention(text=document.text[left:right], start=left - start, end=right - start, document=document, index=index)
+            left, right = (
+                document.offsets[self.markables[index].first][0],
+                document.offsets[self.markables[index].last][1],
+            )
+            return Mention(
+                text=document.text[left:right], start=left - start, end=right - start, document=document, index=index
+            )
 
         return Example(
             id=f"{document.id}:{a.id}-{b.id}{suffix}",

@@ -68,7 +68,9 @@ class Events(Entities):
 
     def __init__(self, options: EcbOptions, context: Context) -> None:
         super().__init__(options, context)
-        self.card = self.card.model_copy(update={"name": "ecb-events", "summary": self.card.summary.replace("entity", "event")})
+        self.card = self.card.model_copy(
+            update={"name": "ecb-events", "summary": self.card.summary.replace("entity", "event")}
+        )
 
 
 class PaperPairs(Entities):

@@ -26,7 +26,9 @@ class Winograd(Task):
 
 class Simple(Task):
     def __init__(self, options: Options, context: Context) -> None:
-        self.card = Card(name="simple", inputs=("text", "a", "b"), kind="binary", labels=SPACE.labels, splits=("train",))
+        self.card = Card(
+            name="simple", inputs=("text", "a", "b"), kind="binary", labels=SPACE.labels, splits=("train",)
+        )
 
     def examples(self, split: str) -> Iterator[Example]:
         return _marked_up("simple.yaml", split)

@@ -1,1 +1,2 @@
-def named_features(a,b): return []
+def named_features(a, b):
+    return []

@@ -33,7 +33,11 @@ class Causal(Engine):
     @property
     def _pack(self) -> int:
         """New nodes in a pass. Each attends over the whole pack, so a pack is smaller than a plain batch."""
-        return self.tokens if self.options.batch_tokens else max(1, self.tokens // (6 if self.device.type == "cpu" else 16))
+        return (
+            self.tokens
+            if self.options.batch_tokens
+            else max(1, self.tokens // (6 if self.device.type == "cpu" else 16))
+        )
 
     @cached_property
     def _attention(self) -> Attention | None:
@@ -125,7 +129,9 @@ class Causal(Engine):
         while done < len(shared):
             assert self._attention
             trie = Trie(self, self._attention) if trie is None else trie
-            batch = self._writing_together([writings[i] for i in shared[done : done + (self.options.batch_size or ROWS_WRITING)]])
+            batch = self._writing_together(
+                [writings[i] for i in shared[done : done + (self.options.batch_size or ROWS_WRITING)]]
+            )
             try:
                 with torch.inference_mode():
                     self._write_shared(batch, trie)
@@ -162,7 +168,9 @@ class Causal(Engine):
         starts = [grown[prompts.index(writing.ids)] for writing in writings]
         logits, paths = torch.stack([row for row, _ in starts]), [path for _, path in starts]
         while True:
-            rows = [row for row in zip(writings, paths, advance(writings, logits, ends), strict=True) if not row[0].done]
+            rows = [
+                row for row in zip(writings, paths, advance(writings, logits, ends), strict=True) if not row[0].done
+            ]
             if not rows:
                 return
             pack = Pack(len(trie))
@@ -186,7 +194,9 @@ class Causal(Engine):
         own, room = self.network.generation_config, max(writing.room for writing in writings)
         self.network.generation_config = GenerationConfig(max_new_tokens=room, pad_token_id=self.text.pad)
         try:
-            self.network.generate(input_ids=ids, attention_mask=mask, logits_processor=[pick], stopping_criteria=[finished])
+            self.network.generate(
+                input_ids=ids, attention_mask=mask, logits_processor=[pick], stopping_criteria=[finished]
+            )
         finally:
             self.network.generation_config = own
 

@@ -41,10 +41,15 @@ class Classifier(Engine):
 
         def work(batch: list[int]) -> Answers:
             logits = self.logits([Sample(encoded[i][0], ()) for i in batch]).float()
-            for i, row in zip(batch, (logits.softmax(1) if self._exclusive else logits.sigmoid()).tolist(), strict=True):
+            for i, row in zip(
+                batch, (logits.softmax(1) if self._exclusive else logits.sigmoid()).tolist(), strict=True
+            ):
                 scores = {name: row[known[name.casefold()]] for name in queries[i].item.space.names}
                 ids, prompt = encoded[i]
-                yield i, Answer(scores=scores, truncated=prompt is not queries[i].prompt, usage={"prompt_tokens": len(ids)})
+                yield (
+                    i,
+                    Answer(scores=scores, truncated=prompt is not queries[i].prompt, usage={"prompt_tokens": len(ids)}),
+                )
 
         return self.in_batches([len(ids) for ids, _ in encoded], work)
 
@@ -66,7 +71,9 @@ class Classifier(Engine):
             return super().loss(samples)
         logits, smoothing = self.logits(samples).float(), self.options.label_smoothing
         gold = torch.tensor([sample.targets[0] for sample in samples], device=logits.device)
-        return torch.nn.functional.binary_cross_entropy_with_logits(logits, gold * (1 - smoothing) + smoothing / 2, reduction="sum")
+        return torch.nn.functional.binary_cross_entropy_with_logits(
+            logits, gold * (1 - smoothing) + smoothing / 2, reduction="sum"
+        )
 
 
 class Embedder(Engine):
@@ -84,7 +91,9 @@ class Embedder(Engine):
             states = self.network(input_ids=ids, attention_mask=mask).last_hidden_state.float()
             for i, row, length in zip(batch, states, mask.sum(1).tolist(), strict=True):
                 offsets, whole = encoded[i][1][:length], list(range(length))
-                spans = [[n for n, (a, b) in enumerate(offsets) if a < end and b > start] for start, end in queries[i].spans]
+                spans = [
+                    [n for n, (a, b) in enumerate(offsets) if a < end and b > start] for start, end in queries[i].spans
+                ]
                 vectors = [row[tokens or whole].mean(0).tolist() for tokens in spans or [whole]]
                 yield i, Answer(vectors=vectors, truncated=len(encoded[i][0]) > limit)
 

@@ -35,17 +35,27 @@ class Engine(ABC):
     """Parts of the network that the weights need not have."""
 
     def __init__(
-        self, source: Mapping[str, Any], text: TextEncoder, options: TransformersOptions, *, head: LabelSpace | None, fresh: bool
+        self,
+        source: Mapping[str, Any],
+        text: TextEncoder,
+        options: TransformersOptions,
+        *,
+        head: LabelSpace | None,
+        fresh: bool,
     ) -> None:
         self.text, self.options = text, options
-        self.network, self.fresh = load_network(self.auto, source, options, device_map=options.device_map, **self._head(head))
+        self.network, self.fresh = load_network(
+            self.auto, source, options, device_map=options.device_map, **self._head(head)
+        )
         missing = sorted(name for name in self.fresh if not name.startswith(self.unused))
         if missing and not fresh:
             raise UserError(f"the model has no weights for {some(missing, 3)}. Add --train, or check model.family.")
         self.device: torch.device = self.network.device
         self.tokens = options.batch_tokens or (1536 if self.device.type == "cpu" else 32_768)
         # transformers renamed this argument, and models with their own code have the old name.
-        self.cache_name = "cache" if "cache" in inspect.signature(self.network.forward).parameters else "past_key_values"
+        self.cache_name = (
+            "cache" if "cache" in inspect.signature(self.network.forward).parameters else "past_key_values"
+        )
 
     def _head(self, space: LabelSpace | None) -> dict[str, Any]:
         return {}
@@ -99,7 +109,9 @@ class Engine(ABC):
         order, done = sorted(range(len(sizes)), key=lambda i: -sizes[i]), 0
         while done < len(order):
             longest = sizes[order[done]]
-            batch = order[done : done + min(max(1, scale * self.tokens // longest), self.options.batch_size or len(order))]
+            batch = order[
+                done : done + min(max(1, scale * self.tokens // longest), self.options.batch_size or len(order))
+            ]
             try:
                 with torch.inference_mode():
                     results = list(work(batch))
@@ -114,7 +126,9 @@ class Engine(ABC):
         if not is_out_of_memory(error):
             raise error
         if tokens <= 1:
-            raise UserError("out of memory on a single prompt. Try model.dtype=bfloat16 or model.max_length.") from error
+            raise UserError(
+                "out of memory on a single prompt. Try model.dtype=bfloat16 or model.max_length."
+            ) from error
         self.tokens = tokens // 2
         log.warning("out of memory: going on with batches of %d tokens.", self.tokens)
 

@@ -20,13 +20,17 @@ FRESH_RATE = 10
 class PretrainedLearner(Learner[Sample]):
     def __init__(self, engine: Engine, lessons: Sequence[Lesson], options: TransformersOptions) -> None:
         if options.dtype == "float16" or (options.device_map and options.lora_rank is None):
-            raise UserError("train with model.mixed_precision in place of float16, and with device_map only under LoRA.")
+            raise UserError(
+                "train with model.mixed_precision in place of float16, and with device_map only under LoRA."
+            )
         self._engine, self._options, self.module = engine, options, engine.network
         fresh = [parameter for name, parameter in self.module.named_parameters() if name in engine.fresh]
         if isinstance(engine, Classifier):
             engine.start_from_priors(lessons)
         if options.dropout is not None:
             _set_dropout(self.module, options.dropout)
+        if options.mixed_precision != "no" and engine.device.type == "cpu":
+            engine.network.set_attn_implementation("eager")  # The fused kernel's backward pass is slow there.
         if options.gradient_checkpointing:
             engine.network.gradient_checkpointing_enable({"use_reentrant": False})
         self._adapted: Any = None
@@ -34,9 +38,13 @@ class PretrainedLearner(Learner[Sample]):
             peft = import_extra("peft", extra="lora")
             transposed = any(type(module).__name__ == "Conv1D" for module in self.module.modules())
             settings = {"r": options.lora_rank, "lora_alpha": 2 * options.lora_rank, "fan_in_fan_out": transposed}
-            self._adapted = peft.get_peft_model(engine.network, peft.LoraConfig(target_modules="all-linear", **settings))
+            self._adapted = peft.get_peft_model(
+                engine.network, peft.LoraConfig(target_modules="all-linear", **settings)
+            )
         rate, is_fresh = options.lr or self._usual_rate(), {id(parameter.requires_grad_()) for parameter in fresh}
-        self.rates = [(p, rate * (FRESH_RATE if id(p) in is_fresh else 1)) for p in self.module.parameters() if p.requires_grad]
+        self.rates = [
+            (p, rate * (FRESH_RATE if id(p) in is_fresh else 1)) for p in self.module.parameters() if p.requires_grad
+        ]
 
     def _usual_rate(self) -> float:
         if self._options.lora_rank:
@@ -71,7 +79,9 @@ class PretrainedLearner(Learner[Sample]):
 
 def _set_dropout(network: torch.nn.Module, rate: float) -> None:
     for module in network.modules():
-        names = ["p"] if isinstance(module, torch.nn.Dropout) else ["dropout", "attention_dropout", "activation_dropout"]
+        names = (
+            ["p"] if isinstance(module, torch.nn.Dropout) else ["dropout", "attention_dropout", "activation_dropout"]
+        )
         for name in names:
             if isinstance(getattr(module, name, None), float):
                 setattr(module, name, rate)

@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 import transformers
-from transformers.activations import NewGELUActivation
 
 from bench_harness import UserError
+from bench_plugins.models.hf.kernels import use_fast_kernels
 from bench_plugins.models.options import WeightsOptions
 
 transformers.logging.set_verbosity_error()
@@ -18,7 +18,9 @@ def from_pretrained(auto: Any, source: Mapping[str, Any], **settings: Any) -> An
         return auto.from_pretrained(**source, **settings)
     except Exception as error:  # Damaged files raise whatever their parser does.
         if is_out_of_memory(error):
-            raise UserError("the model does not fit in memory. Try model.dtype=bfloat16 or model.device_map=auto.") from error
+            raise UserError(
+                "the model does not fit in memory. Try model.dtype=bfloat16 or model.device_map=auto."
+            ) from error
         name, cause = source["pretrained_model_name_or_path"], str(error).strip().partition("\n")[0]
         if "trust_remote_code" in str(error):
             cause = "it comes with its own code. If you trust that, add -o model.trust_remote_code=true."
@@ -42,11 +44,10 @@ def load_network(
     """The network, ready to answer, and the names of the parameters that its files did not have."""
     transformers.logging.disable_progress_bar()
     dtype = getattr(torch, options.dtype)
-    network, report = from_pretrained(auto, source, dtype=dtype, device_map=device_map, output_loading_info=True, **settings)
-    for module in network.modules():
-        for name, child in module.named_children():
-            if isinstance(child, NewGELUActivation):  # The same function, in one kernel for eight.
-                setattr(module, name, torch.nn.GELU(approximate="tanh"))
+    network, report = from_pretrained(
+        auto, source, dtype=dtype, device_map=device_map, output_loading_info=True, **settings
+    )
+    use_fast_kernels(network)
     if device_map is None:
         network.to(choose_device(options.device))
     return network.eval(), {*report["missing_keys"], *(entry[0] for entry in report["mismatched_keys"])}

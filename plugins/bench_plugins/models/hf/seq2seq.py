@@ -25,7 +25,10 @@ class Seq2Seq(Engine):
         settings = self.network.generation_config
         start = settings.decoder_start_token_id
         forced = settings.forced_bos_token_id  # BART's answers begin with a token of their own.
-        return (self.network.config.decoder_start_token_id if start is None else start, *([] if forced is None else [forced]))
+        return (
+            self.network.config.decoder_start_token_id if start is None else start,
+            *([] if forced is None else [forced]),
+        )
 
     def _encode(self, prompts: Sequence[Ids]) -> tuple[torch.Tensor, torch.Tensor]:
         """States and their mask, for prompts that come longest first."""
@@ -39,14 +42,18 @@ class Seq2Seq(Engine):
 
     def _decode(self, states: Any, mask: torch.Tensor, rows: Sequence[Ids], **settings: Any) -> Any:
         encoded = BaseModelOutput(last_hidden_state=states)
-        return self.network(encoder_outputs=encoded, attention_mask=mask, decoder_input_ids=self.padded(rows)[0], **settings)
+        return self.network(
+            encoder_outputs=encoded, attention_mask=mask, decoder_input_ids=self.padded(rows)[0], **settings
+        )
 
     def answer(self, queries: Sequence[Any]) -> Answers:
         return self._choose(queries) if isinstance(queries[0], Choose) else self._generate(queries)
 
     def _choose(self, queries: Sequence[Choose]) -> Answers:
         encoded = zip(queries, map(self.text.encode, queries), strict=True)
-        pending = [Choosing(query, branches, truncated=prompt is not query.prompt) for query, (branches, prompt) in encoded]
+        pending = [
+            Choosing(query, branches, truncated=prompt is not query.prompt) for query, (branches, prompt) in encoded
+        ]
         start = self._start
 
         def work(batch: list[int]) -> Answers:
@@ -76,13 +83,21 @@ class Seq2Seq(Engine):
             rows, cache = [self._start] * len(live), None
             while True:
                 output = self._decode(states, mask, rows, use_cache=True, **{self.cache_name: cache})
-                rows, cache = [(token,) for token in advance(live, output.logits[:, -1], ends)], getattr(output, self.cache_name)
+                rows, cache = (
+                    [(token,) for token in advance(live, output.logits[:, -1], ends)],
+                    getattr(output, self.cache_name),
+                )
                 kept = [n for n, writing in enumerate(live) if not writing.done]
                 if not kept:
                     return ((i, writings[i].answer()) for i in batch)
                 if len(kept) <= 0.75 * len(live):  # Dropping rows copies the cache, so it waits until it pays.
                     cache.batch_select_indices(torch.tensor(kept))
-                    live, rows, states, mask = [live[n] for n in kept], [rows[n] for n in kept], states[kept], mask[kept]
+                    live, rows, states, mask = (
+                        [live[n] for n in kept],
+                        [rows[n] for n in kept],
+                        states[kept],
+                        mask[kept],
+                    )
 
         return self.in_batches([len(writing.ids) for writing in writings], work, scale=DECODER_SCALE)
 

@@ -89,7 +89,9 @@ class TextEncoder:
         if _AS_TEXT not in text:
             return tuple(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=not self._chat))
         parts = enumerate(part.replace(_AS_TEXT, "") for part in self._special.split(text))
-        encoded = (self.tokenizer.encode(part, add_special_tokens=False, split_special_tokens=i % 2 == 0) for i, part in parts)
+        encoded = (
+            self.tokenizer.encode(part, add_special_tokens=False, split_special_tokens=i % 2 == 0) for i, part in parts
+        )
         return tuple(chain.from_iterable(encoded))
 
     def _piecewise(self, text: str) -> Ids:
@@ -146,7 +148,10 @@ class TextEncoder:
     def cloze(self, prompt: Prompt, spelling: str) -> Cloze:
         """Without a blank, the answer goes at the end."""
         at = prompt.segments.index(BLANK) if BLANK in prompt.segments else len(prompt.segments)
-        left, right = replace(prompt, segments=prompt.segments[:at]).text, Prompt(segments=prompt.segments[at + 1 :]).text
+        left, right = (
+            replace(prompt, segments=prompt.segments[:at]).text,
+            Prompt(segments=prompt.segments[at + 1 :]).text,
+        )
         left = left.removesuffix(" ") if spelling.startswith(" ") else left
         ids, offsets = self.spans(left + spelling + right)
         inside = [i for i, (start, end) in enumerate(offsets) if end > len(left) and start < len(left + spelling)]
@@ -189,7 +194,9 @@ class TextEncoder:
     def render(self, query: Query) -> Query:
         prompt = self.encode(query)[1]
         if self.tokenizer.mask_token and self._family in ("masked", "encoder") and isinstance(query, Choose):
-            segments = prompt.segments if BLANK in prompt.segments else (*prompt.segments, *Prompt.of(" ").segments, BLANK)
+            segments = (
+                prompt.segments if BLANK in prompt.segments else (*prompt.segments, *Prompt.of(" ").segments, BLANK)
+            )
             masked = (replace(s, text=self.tokenizer.mask_token) if s == BLANK else s for s in segments)
             prompt = replace(prompt, segments=tuple(masked))
         return replace(query, prompt=Prompt.of(self.string(prompt).replace(_AS_TEXT, "")))

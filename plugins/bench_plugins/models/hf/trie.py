@@ -156,4 +156,6 @@ def _shortcuts(network: Any, reads: list[int], full: torch.Tensor, local: torch.
 
 def _neo_attention(mask: torch.Tensor, query: Any, key: Any, value: Any, *_: Any) -> tuple[torch.Tensor, None]:
     attend = torch.nn.functional.scaled_dot_product_attention
-    return attend(query.float(), key.float(), value.float(), mask.to(query.device).float(), scale=1.0).to(value.dtype), None
+    return attend(query.float(), key.float(), value.float(), mask.to(query.device).float(), scale=1.0).to(
+        value.dtype
+    ), None
