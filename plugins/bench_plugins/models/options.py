@@ -65,7 +65,7 @@ class OpenAiOptions(GenerationOptions):
         "logprobs", "How to choose among options. `text` is for a server without log-probabilities.", affects="answers"
     )
     top_logprobs: int | None = option(None, "Tokens to ask for: 20 in chat, else 5.", affects="answers", ge=1)
-    extra: dict[str, Any] = option({}, "More fields for each request, as {name: value}.", affects="answers")
+    extra: str = option("{}", "More fields for each request, as a JSON object.", affects="answers")
     concurrency: int = option(8, "Requests at once.", affects="nothing", ge=1, le=1024)
     retries: int = option(6, "Further tries of a request that fails in passing.", affects="nothing", ge=0)
     timeout: float = option(120, "Seconds to wait for a reply.", affects="nothing", gt=0)
