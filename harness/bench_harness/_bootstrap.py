@@ -1,7 +1,7 @@
 """Bootstrap intervals over groups, for every metric."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ MAX_GROUPS = 2000
 @dataclass(frozen=True, kw_only=True)
 class Measured:
     estimates: dict[str, Estimate]
-    resamples: dict[str, list[float | None]]
+    resamples: Mapping[str, Sequence[float | None]]
     """The draws depend on the groups alone, so the resamples of two runs on the same examples are paired."""
 
 
@@ -28,7 +28,7 @@ def measure(outcomes: Outcomes, metrics: Iterable[Metric], *, resamples: int = R
     groups = _number_groups(outcomes.examples)
     count = int(groups.max()) + 1
     draws = _draw(count, resamples) if count >= MIN_GROUPS and resamples else None
-    measured = Measured(estimates={}, resamples={})
+    estimates, kept = {}, {}
     for metric in metrics:
         if metric.needs_scores and not outcomes.has_scores:
             continue
@@ -41,10 +41,10 @@ def measure(outcomes: Outcomes, metrics: Iterable[Metric], *, resamples: int = R
             low = high = None
             if blocks:
                 drawn = np.concatenate([block[name] for block in blocks]).round(7).tolist()
-                measured.resamples[name] = [x if math.isfinite(x) else None for x in drawn]
+                kept[name] = [x if math.isfinite(x) else None for x in drawn]
                 low, high = interval([x for x in drawn if math.isfinite(x)])
-            measured.estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name])
-    return measured
+            estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name])
+    return Measured(estimates=estimates, resamples=kept)
 
 
 def _number_groups(examples: Sequence[Example]) -> Array:

@@ -19,7 +19,9 @@ class Config(Request):
 
     @model_validator(mode="before")
     @classmethod
-    def _gather_options(cls, content: dict[str, Any]) -> dict[str, Any]:
+    def _gather_options(cls, content: Any) -> Any:
+        if not isinstance(content, dict):
+            return content
         loose = {k: v for k, v in content.items() if "." in k or (k in SECTIONS and isinstance(v, dict))}
         rest = {key: value for key, value in content.items() if key not in loose}
         if not isinstance(rest.get("options", {}), dict):

@@ -20,3 +20,9 @@ def data_dir() -> Path:
 
 def runs_dir() -> Path:
     return _folder("BENCH_RUNS_DIR", Path("runs"))
+
+
+def shipped(name: str) -> Path:
+    """A folder at the top of the repository, which a wheel holds inside this package."""
+    packaged = Path(__file__).parent / name
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / name

@@ -50,6 +50,8 @@ class RunRecord(Record):
     options: dict[str, Any] = {}
     set_by_card: dict[str, Any] = {}
     set_by_user: dict[str, Any] = {}
+    task_changes: tuple[str, ...] = ()
+    """The task's options that are not at their defaults."""
     metric_names: tuple[str, ...]
     data_fingerprint: str
     system_fingerprint: str

@@ -63,6 +63,7 @@ class Scorer:
         invalid = sum(prediction.valid < 0.5 for prediction in predictions)
         off_list = sum(len(prediction.off_list) for prediction in predictions)
         facts["counts"] = {**transcript.counts, "invalid": invalid, "off_list": off_list, **facts.get("counts", {})}
+        changed = shareable(self._data.built.options.model_dump(exclude_defaults=True))
         record = RunRecord(
             id=secrets.token_hex(4),
             created=datetime.now(UTC).isoformat(),
@@ -72,6 +73,7 @@ class Scorer:
             groups=groups,
             metrics=measured.estimates,
             per_label=_per_label(outcomes, metrics),
+            task_changes=tuple(f"task.{key}={str(value).lower()}" for key, value in changed.items()),
             metric_names=tuple(self._metrics),
             data_fingerprint=digest_examples(examples),
             versions=_versions(list(parts.values())),

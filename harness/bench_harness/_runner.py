@@ -9,7 +9,7 @@ from typing import Any
 from bench_harness._asking import Asker
 from bench_harness._cache import open_cache
 from bench_harness._config import make_request
-from bench_harness._data import take_groups
+from bench_harness._data import digest_examples, take_groups
 from bench_harness._decision import best_threshold, predictions_from
 from bench_harness._errors import UserError, log
 from bench_harness._fitting import Fitter, choose_data
@@ -67,14 +67,20 @@ def core_options(plan: Plan) -> dict[str, Any]:
 
 
 def system_fingerprint(plan: Plan) -> str:
-    """A hash of all that is run, but for the examples and the seed."""
+    """A hash of all that is run, but for the examples being scored and the seed."""
     assert plan.model is not None
     parts = [
         [built.name, built.entry.plugin.version, built.options.affecting("training", "answers")]
         for built in (plan.prompter, plan.model)
     ]
     task = [plan.data.card.wording, dict(plan.data.built.options)]
-    return digest(parts, task, plan.model.value.fingerprint(), core_options(plan), plan.request.shots, plan.fits)
+    # A user's training data can change while the data being scored does not.
+    sources = [plan.data.card.fit] if plan.fits else []
+    sources += [str(plan.shots.source)] if plan.request.shots else []
+    learnt = [digest_examples(plan.data.read(source)) for source in sources if plan.data.has(source)]
+    return digest(
+        parts, task, learnt, plan.model.value.fingerprint(), core_options(plan), plan.request.shots, plan.fits
+    )
 
 
 def execute(plan: Plan) -> Run:

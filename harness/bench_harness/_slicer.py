@@ -37,8 +37,8 @@ class Slicer(ABC):
     """Metrics to measure besides the run's own."""
     headline: str = ""
     """The number to show first. The run's headline, if empty."""
-    slow: bool = False
-    """Whether it loads a model, and so runs only when asked for by name."""
+    on_request: bool = False
+    """Whether comparisons and reports leave it out unless asked, as when it loads a model."""
 
     @abstractmethod
     def slices(self, run: Run) -> Iterable[Slice]:

@@ -183,14 +183,14 @@ def definite_role(chains: Chains, j: int) -> int | None:
 PASSES: dict[str, Callable[[Chains, int], int | None]] = {
     function.__name__.replace("_", "-"): function
     for function in (
+        name_part,
         relative_pronoun,
         same_pronoun,
-        name_part,
         same_string,
-        same_head,
-        apposition,
-        predicate,
         personal_pronoun,
+        apposition,
+        same_head,
+        predicate,
         definite_role,
     )
 }

@@ -1,0 +1,111 @@
+"""Commands about what is installed: `list`, `data` and `new`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from bench_harness._errors import log, unknown
+from bench_harness._registry import KINDS
+from bench_harness.cli import flags
+
+if TYPE_CHECKING:
+    from bench_harness._plan import TaskData
+
+LISTS = (*(f"{kind}s" for kind in KINDS), "plugins", "options", "recipes", "runs")
+
+
+@click.command("list")
+@click.argument("what", required=False, metavar=f"[{'|'.join(LISTS)}]")
+@click.argument("name", required=False)
+@flags.common
+def list_(what: str | None, name: str | None) -> None:
+    """List what is installed or, with NAME, one component's options. `options` are those of the core."""
+    from bench_harness._views import catalogue, terminal
+
+    registry, kind = flags.registry(), (what or "").removesuffix("s")
+    if what is None:
+        terminal.show(*(part for kind in KINDS for part in (*catalogue.components(registry, kind), "")))
+        terminal.show(*catalogue.plugins(registry))
+    elif kind in KINDS:
+        terminal.show(*(catalogue.component(registry, kind, name) if name else catalogue.components(registry, kind)))
+    elif kind == "option":
+        from bench_harness._plan import CORE_OPTIONS
+
+        terminal.show(
+            *(part for section, fields in CORE_OPTIONS.items() for part in catalogue.options(fields, section))
+        )
+    elif kind == "recipe":
+        from bench_harness._grid import read_sweep, recipes
+
+        if name:
+            click.echo(read_sweep(name)[1].read_text(encoding="utf-8"), nl=False)
+        else:
+            terminal.show(
+                terminal.table(["recipes", ""], [(x, read_sweep(x)[0].summary) for x in recipes()], left=(0, 1))
+            )
+    elif kind in ("plugin", "run"):
+        terminal.show(*(catalogue.plugins(registry) if kind == "plugin" else catalogue.runs()))
+    else:
+        raise unknown("list", what, LISTS)
+
+
+@click.group()
+def data() -> None:
+    """Fetch, count or export a task's data."""
+
+
+_of_task = flags.together(click.argument("task"), flags.split, flags.options, flags.sample, flags.common)
+
+
+def _open(task: str, options: dict[str, str], sample: bool | None) -> "TaskData":
+    from bench_harness._plan import TaskData, checked_options
+
+    return TaskData(task, checked_options(options, ("task",)), sample=bool(sample), registry=flags.registry())
+
+
+@data.command()
+@_of_task
+def fetch(split: str | None, **choices: Any) -> None:
+    """Download and check the data."""
+    opened = _open(**choices)
+    for name in [split] if split else opened.card.splits:
+        log.info("%s %s is ready: %s examples", opened.card.name, name, f"{len(opened.read(name)):,}")
+
+
+@data.command()
+@flags.together(_of_task, flags.as_json)
+def stats(split: str | None, as_json: bool, **choices: Any) -> None:
+    """Count examples, groups and labels."""
+    from bench_harness._datasets import statistics
+    from bench_harness._views import catalogue, terminal
+
+    found = statistics(_open(**choices), split)
+    flags.print_json(found) if as_json else terminal.show(*catalogue.data_statistics(found))
+
+
+@data.command()
+@_of_task
+@click.option("--documents", is_flag=True, help="Print the documents that the mentions point into.")
+def export(split: str | None, documents: bool, **choices: Any) -> None:
+    """Print the examples as JSON Lines."""
+    from bench_harness._datasets import export_lines
+
+    for line in export_lines(_open(**choices), split, documents=documents):
+        flags.print_json(line, indent=None)
+
+
+@click.command()
+@click.argument("name")
+@flags.common
+def new(name: str) -> None:
+    """Write a plugin package in the folder NAME, ready to install."""
+    from bench_harness._scaffold import write_plugin
+
+    write_plugin(Path(name), flags.registry())
+    log.info(
+        "wrote %s. Next: pip install -e '%s[test]' && pytest %s", name, Path(name) if "/" in name else f"./{name}", name
+    )
+
+
+COMMANDS = (list_, data, new)

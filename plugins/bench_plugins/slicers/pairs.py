@@ -1,0 +1,126 @@
+"""Slices of mention pairs: the analyses of Yang et al. 2022."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bench_harness import (
+    Context,
+    Document,
+    Embed,
+    Mention,
+    Options,
+    Prompt,
+    Run,
+    Slice,
+    Slicer,
+    UserError,
+    import_extra,
+)
+from bench_plugins.mentions import profiles
+from bench_plugins.slicers import EntityTypeOptions, MentionTypeOptions, SimilarityOptions
+from bench_plugins.slicers.examples import rows_by
+
+
+def _pairs(run: Run) -> list[tuple[Mention, Mention]]:
+    if not all(isinstance(run.examples[0].inputs.get(name), Mention) for name in "ab"):
+        raise UserError(f"this needs a task of mention pairs, which {run.record.task} is not.")
+    return [(example.inputs["a"], example.inputs["b"]) for example in run.examples]
+
+
+def _grid(types: Iterable[tuple[str, str]]) -> Iterator[Slice]:
+    return (Slice(name=first, column=second, rows=rows) for (first, second), rows in sorted(rows_by(types).items()))
+
+
+def _tagger(pipeline: str) -> Callable[[Mention], Sequence[Any]]:
+    """A function to a mention's tokens, as spaCy tags them in their document."""
+    spacy = import_extra("spacy", extra="spacy")
+    try:
+        nlp = spacy.load(pipeline, exclude=["parser", "lemmatizer"])
+    except OSError as error:
+        raise UserError(
+            f"spaCy has no pipeline {pipeline}. Get it with: python -m spacy download {pipeline}"
+        ) from error
+
+    @cache
+    def tagged(document: Document) -> Any:
+        return nlp(spacy.tokens.Doc(nlp.vocab, words=[token or " " for token in document.tokens]))
+
+    return lambda mention: list(tagged(mention.document)[mention.span.first : mention.span.last + 1])
+
+
+class MentionType(Slicer):
+    headline = "precision"
+
+    def __init__(self, options: MentionTypeOptions, context: Context) -> None:
+        self._options = options
+
+    def slices(self, run: Run) -> Iterator[Slice]:
+        pairs = _pairs(run)
+        tokens = _tagger(self._options.pipeline) if self._options.tagger == "spacy" else None
+
+        def kind(mention: Mention) -> str:
+            if tokens is None:
+                return profiles(mention.document)[mention.index].form
+            parts = {token.pos_ for token in tokens(mention)}
+            return "pronoun" if "PRON" in parts else "proper noun" if "PROPN" in parts else "nominal"
+
+        return _grid((kind(a), kind(b)) for a, b in pairs)
+
+
+class EntityType(Slicer):
+    headline = "precision"
+
+    def __init__(self, options: EntityTypeOptions, context: Context) -> None:
+        self._options = options
+
+    def slices(self, run: Run) -> Iterator[Slice]:
+        pairs = _pairs(run)
+        if self._options.tagger == "gold":
+            if "a_type" not in run.examples[0].tags:
+                raise UserError(f"{run.record.task} has no gold types. Use -o slicer.tagger=spacy.")
+            return _grid((example.tags["a_type"], example.tags["b_type"]) for example in run.examples)
+        tokens = _tagger(self._options.pipeline)
+
+        def kind(mention: Mention) -> str:
+            return next((str(token.ent_type_) for token in tokens(mention) if token.ent_type_), "none")
+
+        return _grid((kind(a), kind(b)) for a, b in pairs)
+
+
+class Gap(Slicer):
+    def __init__(self, options: Options, context: Context) -> None:
+        pass
+
+    def slices(self, run: Run) -> Iterator[Slice]:
+        gaps = (abs(a.document.sentences[a.span.first] - b.document.sentences[b.span.first]) for a, b in _pairs(run))
+        for gap, rows in sorted(rows_by(min(gap, 5) for gap in gaps).items()):
+            yield Slice(name={0: "same sentence", 5: "5 or more apart"}.get(gap, f"{gap} apart"), rows=rows)
+
+
+class Similarity(Slicer):
+    on_request = True
+
+    def __init__(self, options: SimilarityOptions, context: Context) -> None:
+        self._encoder, self._context = options.encoder, context
+
+    def slices(self, run: Run) -> Iterator[Slice]:
+        places = [
+            [(x.inputs["text"], (m.start, m.end)) for m in pair]
+            for x, pair in zip(run.examples, _pairs(run), strict=True)
+        ]
+        spans: dict[str, set[tuple[int, int]]] = {}
+        for text, span in (place for pair in places for place in pair):
+            spans.setdefault(text, set()).add(span)
+        queries = [Embed(prompt=Prompt.of(text), spans=tuple(sorted(inside))) for text, inside in spans.items()]
+        vectors = {
+            (query.prompt.text, span): np.array(vector) / np.linalg.norm(vector)
+            for query, answer in zip(queries, self._context.ask(self._encoder, queries), strict=True)
+            for span, vector in zip(query.spans, answer.vectors, strict=True)
+        }
+        tenths = (min(9, math.floor(10 * vectors[a] @ vectors[b])) for a, b in places)
+        for tenth, rows in sorted(rows_by(tenths).items()):
+            yield Slice(name=f"{tenth / 10:.1f} to {(tenth + 1) / 10:.1f}", rows=rows)
