@@ -31,7 +31,7 @@ class Config(Request):
 
 def make_request(config: str | Path | None = None, /, **choices: Any) -> Request:
     stored = read_yaml(Path(config), Config).model_dump(exclude_unset=True) if config else {}
-    given = {
+    given: dict[str, Any] = {
         key: str(value) if isinstance(value, Path) else value for key, value in choices.items() if value is not None
     }
     options = {**stored.get("options", {}), **flatten(given.get("options", {}))}

@@ -108,7 +108,8 @@ def _boards(
         for row in card.published
         if row.split == split
     ]
-    known = {name: x.better for row in (*published, *runs) for name, x in row.metrics.items()}
+    scored: list[Standing | Run] = [*published, *runs]
+    known = {name: x.better for row in scored for name, x in row.metrics.items()}
     metrics, sort = [name.replace("-", "_") for name in metrics], sort and sort.replace("-", "_")
     for name in {*metrics, *filter(None, [sort])} - set(known) if known else ():
         raise unknown("metric", name, known, where=card.name)

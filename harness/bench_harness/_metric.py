@@ -66,7 +66,7 @@ class Outcomes:
         narrowed.__dict__.update(gold=self.gold[:, columns], predicted=self.predicted[:, columns])
         return narrowed
 
-    def _matrix(self, rows: Sequence[Example] | Sequence[Prediction]) -> Array:
+    def _matrix(self, rows: Sequence[Example | Prediction]) -> Array:
         column = {name: j for j, name in enumerate(self.labels)}
         cells = [i * len(column) + column[name] for i, row in enumerate(rows) for name in row.labels if name in column]
         matrix = np.zeros((len(rows), len(column)), dtype=bool)

@@ -47,8 +47,8 @@ class Request(Record):
     prompter: str | None = None
     model: str | None = None
     split: str | None = None
-    limit: int | None = Field(None, ge=1)
-    shots: int = Field(0, ge=0)
+    limit: int | None = Field(default=None, ge=1)
+    shots: int = Field(default=0, ge=0)
     train: bool = False
     seed: int = 0
     name: str = ""

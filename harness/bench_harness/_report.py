@@ -56,7 +56,7 @@ def _section(
     named, record = dict(zip(system_names(runs), runs, strict=True)), runs[0].record
     boards = leaderboard(record.task, split=record.split, runs=runs, project=False, registry=registry)
     board = next(board for board in boards if board.examples)
-    figures = []
+    figures: list[dict[str, str]] = []
     with charts.chart_style():
         for chart in draw(named, by, registry):
             name = re.sub(r"[^a-z0-9]+", "-", f"{number}.{len(figures) + 1:02} {record.task} {chart.title}".lower())

@@ -107,7 +107,7 @@ class _Runner:
         models = [
             repr([(k, v) for k, v in cell.items() if k.partition(".")[0] in ("model", "train")]) for cell in cells
         ]
-        done = {}
+        done: dict[int, Cell] = {}
         for i in sorted(range(len(cells)), key=lambda i: models.index(models[i])):
             if not self._dry_run:
                 log.info("cell %d of %d: %s", len(done) + 1, len(cells), describe(differing(cells[i], cells)))

@@ -73,7 +73,8 @@ def parse_yaml(text: str, source: str) -> tuple[Any, dict[Location, int]]:
 
 def _check_limits(text: str, source: str) -> None:
     depth = aliases = 0
-    for event in yaml.parse(text, _Loader):
+    events: Any = yaml.parse(text, _Loader)
+    for event in events:
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         aliases += isinstance(event, yaml.AliasEvent)
         if depth > MAX_DEPTH or aliases > MAX_ALIASES:

@@ -71,9 +71,8 @@ def _title(board: Leaderboard) -> str:
 
 def in_terminal(sheet: Sheet) -> Iterator[RenderableType]:
     """Three intervals fit in 80 columns. With more columns, only those that rank have theirs."""
-    has_any = [
-        any(cells[n] and cells[n].low is not None for *_, cells in sheet.rows) for n in range(len(sheet.headers))
-    ]  # type: ignore[union-attr]
+    columns = zip(*(cells for *_, cells in sheet.rows), strict=True)
+    has_any = [any(x and x.low is not None for x in column) for column in columns]
     wide = [has and (ranks or len(sheet.headers) <= 3) for has, ranks in zip(has_any, sheet.ranking, strict=True)]
     rows = [
         [

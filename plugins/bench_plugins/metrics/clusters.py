@@ -57,7 +57,7 @@ class Clusters(CountMetric):
         return [chain for chain in chains if len(chain) > 1 or self._options.singletons]
 
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
-        values = {}
+        values: dict[str, Array] = {}
         for name, part in zip(NAMES, np.split(totals, len(NAMES), axis=1), strict=True):
             recall, precision = ratio(part[:, 0], part[:, 1]), ratio(part[:, 2], part[:, 3])
             f1 = ratio(2 * precision * recall, precision + recall)

@@ -123,7 +123,7 @@ class SpanOptions(TrainingOptions, WeightsOptions):
 
 class PairFeatureOptions(WeightsOptions):
     encoder: str = option("FacebookAI/roberta-base", "The frozen encoder whose attention and states are features.")
-    c: float = option(0.05, "The inverse strength of the L2 penalty.", gt=0)
+    c: float = option(0.01, "The inverse strength of the L2 penalty.", gt=0)
     closure: float = option(
         0.5, "How far a pair's score moves towards that of its best path via other mentions.", ge=0, le=1
     )

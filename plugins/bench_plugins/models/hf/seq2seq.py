@@ -58,7 +58,7 @@ class Seq2Seq(Engine):
 
         def work(batch: list[int]) -> Answers:
             states, mask = self._encode([pending[i].stem for i in batch])
-            owners, rows, reads = [], [], []
+            owners, rows, reads = list[int](), list[Ids](), []
             for n, i in enumerate(batch):
                 for prefix in sorted(pending[i].prefixes, reverse=True):  # One that starts another shares its row.
                     if owners[-1:] != [n] or rows[-1][: len(start + prefix)] != start + prefix:

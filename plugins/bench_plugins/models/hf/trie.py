@@ -67,7 +67,8 @@ class Trie:
 
     def __init__(self, engine: Engine, attention: Attention) -> None:
         self._engine, self._attention = engine, attention
-        self._cache, self._positions = DynamicCache(), np.zeros(0, dtype=np.int64)
+        self._cache: Any = DynamicCache()
+        self._positions = np.zeros(0, dtype=np.int64)
         self._last: Ids = ()
         self._path: list[int] = []
 
@@ -79,7 +80,7 @@ class Trie:
 
         Returns the logits that follow each sequence that was completed, and its path.
         """
-        pack, paths = Pack(len(self)), []
+        pack, paths = Pack(len(self)), list[list[int]]()
         while start + len(paths) < len(sequences) and pack.size < budget:
             sequence = sequences[start + len(paths)]
             shared = min(shared_length(self._last, sequence), len(sequence) - 1)
@@ -96,7 +97,6 @@ class Trie:
         is_prefix = kept[-1:] in ([], [len(kept) - 1])
         index = slice(len(kept)) if is_prefix else torch.tensor(kept)
         for layer in self._cache.layers:
-            assert layer.keys is not None and layer.values is not None
             layer.keys, layer.values = layer.keys[:, :, index], layer.values[:, :, index]
         self._positions, self._path = self._positions[kept], list(range(len(kept)))
 

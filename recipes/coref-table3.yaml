@@ -1,0 +1,12 @@
+summary: "Yang et al., Table 3: the number of shots"
+task: ecb-paper
+prompter: qa
+options: {prompter: {temperature: 0.7, repeats: 5, combine: vote}}
+grid:
+  model: [openai-community/gpt2, EleutherAI/gpt-neo-125m]
+  shots: [2, 4, 10]
+  shots.source: [simple/train, wsc/train, ecb/train]
+average: [model, shots.source]
+small:
+  limit: 300
+  options: {prompter: {temperature: 1}}
