@@ -125,12 +125,14 @@ class PairFeatureOptions(WeightsOptions):
     encoder: str = option("FacebookAI/roberta-base", "The frozen encoder whose attention and states are features.")
     c: float = option(0.01, "The inverse strength of the L2 penalty.", gt=0)
     closure: float = option(
-        0.5, "How far a pair's score moves towards that of its best path via other mentions.", ge=0, le=1
+        0.5, "How far a pair's score moves towards its best path's, via other mentions.", affects="answers", ge=0, le=1
     )
 
 
 class LabelMatchOptions(Options):
     encoder: str = option("sentence-transformers/all-mpnet-base-v2", "The frozen sentence encoder.")
+    penalty: float = option(30, "The ridge penalty on the map from texts to labels.", gt=0)
+    learnt: float = option(0.3, "That map's share in the score; the rest is plain similarity.", affects="answers", ge=0, le=1)
 
 
 class EnsembleOptions(Options):
