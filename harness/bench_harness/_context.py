@@ -57,9 +57,8 @@ class Context:
     def require_inputs(self, *names: str) -> None:
         """For prompters: refuse a task that lacks one of these inputs."""
         if not set(names) <= set(self.card.inputs):
-            raise UserError(
-                f"this needs a task with the inputs {', '.join(names)}; {self.card.name} has {', '.join(self.card.inputs)}."
-            )
+            wanted, found = ", ".join(names), ", ".join(self.card.inputs)
+            raise UserError(f"this needs a task with the inputs {wanted}; {self.card.name} has {found}.")
 
     def build(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Built[Any]:
         entry, argument = self.registry.resolve(kind, name)

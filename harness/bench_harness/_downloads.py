@@ -30,7 +30,8 @@ class Source(Record):
             self._download(path)
         elif not self._is_intact(path):
             raise UserError(
-                f"{path} is damaged: its checksum is wrong. Delete it to download it again, or replace it from {self.url}"
+                f"{path} is damaged: its checksum is wrong. "
+                f"Delete it to download it again, or replace it from {self.url}"
             )
         return path
 

@@ -1,7 +1,7 @@
 """The five hooks. Each returns light records, so that heavy imports wait until something is built."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import pluggy
@@ -27,6 +27,8 @@ class Component(Generic[T_co]):
     """For a component that is named `name:ARGUMENT`, what the argument is."""
     default_model: str = ""
     """For a prompter, the model to use when none is given."""
+    default_model_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Options, as dotted keys, that suit that model while it is untrained. Runs print and record them as a card's."""
     rank: int | None = None
     """For a prompter that may be chosen when none is given: the lowest rank that suits the task and model wins."""
 

@@ -178,7 +178,9 @@ def make_plan(
         model = (models or {}).get(key) or Context(registry=registry).build("model", model_name, model_options)
         context = replace(context, traits=model.value.traits)
         prompter_name = prompter_name or _default_prompter(context, model.value)
-    set_by_card = {key: value for key, value in from_card(prompter_name, model_name).items() if key not in given}
+    component = registry.resolve("prompter", str(prompter_name))[0].component
+    suited = component.default_model_options if model_name == component.default_model and not request.train else {}
+    set_by_card = {k: v for k, v in {**suited, **from_card(prompter_name, model_name)}.items() if k not in given}
     options = {**set_by_card, **given}
     prompter = context.build("prompter", str(prompter_name), section(options, "prompter"))
     plan = Plan(

@@ -6,6 +6,7 @@ from typing import Any
 
 from bench_harness._config import make_request
 from bench_harness._data import take_groups
+from bench_harness._errors import log
 from bench_harness._plan import make_plan
 from bench_harness._predicting import first_queries
 from bench_harness._queries import Choose
@@ -20,6 +21,9 @@ def prompts(
     Without a model, nothing is cut and no chat template is applied.
     """
     plan = make_plan(make_request(config, task=task, **choices), registry or Registry(), modelless=True)
+    component = plan.prompter.entry.component
+    if not (plan.model or plan.request.train) and set(component.default_model_options) - set(plan.options):
+        log.info("the default model gets other options: to see its prompts, add --model %s", component.default_model)
     examples, prompter = take_groups(plan.data.read(plan.split), plan.request.limit), plan.prompter.value
     exchanges = first_queries(examples, prompter, plan.shot_picker(), plan.request.seed)
     for example, exchange in zip(examples, exchanges, strict=True):

@@ -149,7 +149,7 @@ def _browser(runs: Named) -> dict[str, Any]:
             wrong = set(x.labels) ^ set(p.labels)
             answers = sorted(
                 run.answers.get(x.id, ()), key=lambda a: (wrong or set(x.labels)).isdisjoint(a.get("about", ()))
-            )  # noqa: B023
+            )
             kinds = [] if right else list(map(number, kinds_of(x, p)))
             rows.append(
                 [int(right), list(map(number, p.labels)), kinds, [query(x.inputs, a) for a in answers[:QUERIES_SHOWN]]]

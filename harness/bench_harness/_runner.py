@@ -40,7 +40,7 @@ def run(
     cache: bool | None = None,
     registry: Registry | None = None,
 ) -> Run:
-    """Evaluate a model on a task, as `bench run` does. What is left as `None` comes from `config`, or is the default."""
+    """Evaluate a model on a task, as `bench run` does. A choice left as `None` is `config`'s, or the default."""
     request = make_request(
         config,
         task=task,
@@ -88,7 +88,9 @@ def execute(plan: Plan) -> Run:
     request, model, prompter, decision = plan.request, plan.model.value, plan.prompter.value, plan.decision
     leader, started = model.processes.rank == 0, time.monotonic()
     if plan.set_by_card and leader:
-        log.info("the task's card sets %s", ", ".join(f"{key}={value}" for key, value in plan.set_by_card.items()))
+        log.info(
+            "set for this task and model: %s", ", ".join(f"{key}={value}" for key, value in plan.set_by_card.items())
+        )
     examples = take_groups(plan.data.read(plan.split), request.limit)
     scorer = Scorer(plan.data, examples, request.metrics, plan.options)
     cuts_scores = plan.data.card.kind in ("binary", "many-of")

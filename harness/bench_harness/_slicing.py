@@ -74,7 +74,7 @@ def quick_slicers(run: Run, context: Context) -> Iterator[tuple[str, list[Slice]
     """Every slicing that suits the run and need not be asked for, with its slices."""
     names = [entry.component.name for entry in context.registry.entries("slicer") if not entry.component.argument]
     tags = [tag for tag in run.examples[0].tags if len({x.tags.get(tag) for x in run.examples}) <= 30]
-    for name in dict.fromkeys([*names, *(tag for tag in tags if tag[:2] not in ("a_", "b_"))]):
+    for name in dict.fromkeys([*names, *tags]):
         with suppress(UserError):
             slicer = build_slicer(run, name, {}, context)
             if not slicer.on_request and len(parts := list(slicer.slices(run))) > 1:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from bench_harness import Document, Span
@@ -129,7 +130,7 @@ def _left_of(document: Document, span: Span) -> tuple[str, str]:
     ]
     left = [*reversed(left), "^"]
     reach = 1 if tokens[span.first][:1].isupper() else 4  # A name's article stands right before it.
-    for word, earlier in zip(left[:reach], left[1:], strict=False):
+    for word, earlier in pairwise(left[: reach + 1]):
         if kind := _determiner(word):
             return kind, earlier
         if word in PREPOSITIONS or word in (",", "and", ".", ":"):

@@ -87,7 +87,8 @@ def dry_run(result: SweepResult) -> Parts:
         yield table(["cell", "examples", "queries", "fits"], rows)
     queries, fits = (sum(cell.work.get(key, 0) for cell in result.cells) for key in ("queries", "fits"))
     finished = sum(cell.reused for cell in result.cells)
-    yield f"{len(result.cells)} cells: {finished} finished, {len(rows)} to run, with {queries:,} queries and at most {fits} fits."
+    work = f"{len(rows)} to run, with {queries:,} queries and at most {fits} fits"
+    yield f"{len(result.cells)} cells: {finished} finished, {work}."
     yield from _failures(result.failed, result.cells)
 
 

@@ -132,7 +132,9 @@ class PairFeatureOptions(WeightsOptions):
 class LabelMatchOptions(Options):
     encoder: str = option("sentence-transformers/all-mpnet-base-v2", "The frozen sentence encoder.")
     penalty: float = option(30, "The ridge penalty on the map from texts to labels.", gt=0)
-    learnt: float = option(0.3, "That map's share in the score; the rest is plain similarity.", affects="answers", ge=0, le=1)
+    learnt: float = option(
+        0.3, "That map's share in the score; the rest is plain similarity.", affects="answers", ge=0, le=1
+    )
 
 
 class EnsembleOptions(Options):

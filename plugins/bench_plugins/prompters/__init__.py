@@ -15,7 +15,7 @@ class ListOptions(Options):
     wording: str | None = option(
         None,
         "The prompt, with {attributes}, {context} and {entity}; or `question` for the paper's Table 9, which suits "
-        "untrained, instruction-tuned models. By default the card's or the paper's.",
+        "untrained, instruction-tuned models and is set for the default one. Otherwise the card's or the paper's.",
     )
 
 
@@ -66,7 +66,13 @@ def bench_prompters() -> list[Component[Any]]:
     ]
     return [
         Component(
-            name=name, build=f"{__name__}.{build}", summary=summary, options=options, default_model=model, rank=rank
+            name=name,
+            build=f"{__name__}.{build}",
+            summary=summary,
+            options=options,
+            default_model=model,
+            default_model_options={"prompter.wording": "question"} if issubclass(options, ListOptions) else {},
+            rank=rank,
         )
         for name, build, summary, options, model, rank in rows
     ]

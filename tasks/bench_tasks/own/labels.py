@@ -36,10 +36,11 @@ def infer_space(own: OwnCard, cells: Sequence[Any], where: str) -> LabelSpace:
         spellings.pop("none", None)
     if not 0 < len(spellings) <= MAX_LABELS:
         raise UserError(
-            f"{where}: the column '{own.label}' has {len(spellings):,} labels, and may have 1 to {MAX_LABELS:,}. For free text, write kind: text."
+            f"{where}: the column '{own.label}' has {len(spellings):,} labels, and may have 1 to {MAX_LABELS:,}. "
+            "For free text, write kind: text."
         )
     # The commonest spelling stands for all; on a tie, the one in lower case.
-    names = (max(seen, key=lambda name: (seen[name], name)) for _, seen in sorted(spellings.items()))  # noqa: B023
+    names = (max(seen, key=lambda name: (seen[name], name)) for _, seen in sorted(spellings.items()))
     return LabelSpace(kind=kind, labels=tuple(Label(name=name) for name in names))
 
 
