@@ -201,14 +201,15 @@ def make_plan(
 
 
 def _suitable_prompters(context: Context, model: Model | None) -> list[str]:
-    ranked = sorted(
-        (e.component.rank, e.component.name) for e in context.registry.entries("prompter") if e.component.rank
-    )
-    suitable = []
-    for _, name in ranked:
+    """Best first. One that the card has wording for is meant to be used, so it leads and its errors stand."""
+    ranks = {e.component.name: e.component.rank for e in context.registry.entries("prompter") if e.component.rank}
+    worded, suitable = context.card.wording, []
+    for name in sorted(ranks, key=lambda name: (name not in worded, ranks[name])):
         try:
             prompter: Prompter = context.build("prompter", name).value
         except UserError:
+            if name in worded:
+                raise
             continue
         if model is None or prompter.kinds <= model.kinds:
             suitable.append(name)

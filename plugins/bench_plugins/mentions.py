@@ -89,6 +89,7 @@ def _profile(document: Document, span: Span) -> Profile:
     plural = noun in ("men", "women", "people", "children") or bool(re.search(r"[^sui']s$", noun))
     gender = "she" if noun in FEMALE else "he" if noun in MALE else ""
     is_role = bool(gender or noun in PERSON or (noun not in THING and re.search(r"...(er|or|ist|ian|man)$", noun)))
+    is_role = is_role or _is_described_as_person(document, span)
     form: Literal["pronoun", "proper noun", "nominal"] = "nominal"
     if len(words) == 1 and head in PRONOUNS and tokens[0] != "US":
         form, sort = "pronoun", PRONOUNS[head]
@@ -111,6 +112,15 @@ def _profile(document: Document, span: Span) -> Profile:
         determiner=determiner,
         before=before,
     )
+
+
+def _is_described_as_person(document: Document, span: Span) -> bool:
+    """`a 38-year-old resident`; `the pick, who`."""
+    left, right = (
+        " ".join(document.tokens[max(0, span.first - 8) : span.last + 1]),
+        document.tokens[span.last + 1 :][:2],
+    )
+    return bool(re.search(r"year\W+old( \w+){1,3}$", left)) or right[:1] == ("who",) or right == (",", "who")
 
 
 def _is_common(document: Document, token: str) -> bool:

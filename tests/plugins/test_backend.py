@@ -64,7 +64,7 @@ def test_random_tries_equal_plain_transformers(tiny, kind, trunks, twigs, size):
     "name", ["openai-community/gpt2", "EleutherAI/gpt-neo-125m", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 )
 def test_real_models_equal_plain_transformers_past_the_window(name):
-    shots = " Yes\n".join(TEXTS[::12][:8])
+    shots = " Yes\n".join(TEXTS[::12][:8] * 2)
     texts = [f"{shots} No\n{text}" for text in (*TEXTS[:2], TEXTS[-1])]
     model = CONTEXT.model(name, {"chat": False, "device": "cpu"})
     answers = ask(model, [choose(text, OPTIONS[1:]) for text in texts])

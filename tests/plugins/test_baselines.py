@@ -4,7 +4,7 @@ import pytest
 import bench_harness as bench
 from bench_harness.testing import check_model
 from bench_plugins.models.coref.pair_features import close_chains
-from bench_plugins.models.coref.sieve import resolve
+from bench_plugins.models.coref.sieve import PASSES, resolve
 from bench_tasks.coref.pairs import Annotated, Markable
 from support import verb_task, write_card, write_lines
 
@@ -80,13 +80,12 @@ def chains(text, off=()):
         ("relative-pronoun", "Police met a [farmer] [who] had called"),
         ("name-part", "Today [Ines_Valdor] resigned , and later [Valdor] left town"),
         ("apposition", "Today [Ines_Valdor] , the [mayor] , resigned"),
+        ("late-name", "A [woman] was hurt , and [Ines_Valdor] , 59 , is in hospital"),
         ("personal-pronoun", "Today [Ines_Valdor] said that [she] had resigned"),
     ],
 )
 def test_each_pass_links_its_case_and_can_be_turned_off(name, text):
     assert 0 in chains(text)[1]
-    from bench_plugins.models.coref.sieve import PASSES
-
     assert 0 in chains(text, tuple(set(PASSES) - {name}))[1]
     assert 0 not in chains(text, tuple(PASSES))[1]
 

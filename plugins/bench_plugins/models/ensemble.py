@@ -1,6 +1,7 @@
 """`ensemble`: the weighted mean of several classifiers' scores."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -37,16 +38,16 @@ class Ensemble(Model):
 
     def fit(self, training: Training) -> Mapping[str, Any]:
         folders = {name: training.fit_member(m) for name, m in self._members.items() if Classify in m.trainable}
-        names = {name: folder.name for name, folder in folders.items()}
-        (training.folder / "members.json").write_text(json.dumps(names), encoding="utf-8")
+        places = {name: os.path.relpath(folder, training.folder) for name, folder in folders.items()}
+        (training.folder / "members.json").write_text(json.dumps(places), encoding="utf-8")
         facts = {name: json.loads((folder / "checkpoint.json").read_bytes()) for name, folder in folders.items()}
         return {"members": facts, "seconds": sum(member["seconds"] for member in facts.values())}
 
     def restore(self, folder: Path) -> None:
-        for name, sibling in json.loads((folder / "members.json").read_bytes()).items():
-            if not (folder.parent / sibling).is_dir():
+        for name, place in json.loads((folder / "members.json").read_bytes()).items():
+            if not (folder / place).is_dir():
                 raise UserError(f"the checkpoint of the member {name} is gone. Delete {folder} to train again.")
-            self._members[name].restore(folder.parent / sibling)
+            self._members[name].restore(folder / place)
 
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
         answers = [dict(member.answer(queries)) for member in self._members.values()]

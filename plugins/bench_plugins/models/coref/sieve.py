@@ -153,7 +153,13 @@ def personal_pronoun(chains: Chains, j: int) -> int | None:
         return None
     near = chains.earlier(j, 1)
     if b.gender:
-        return chains.salient([i for i, _ in near if chains.is_person(i, b.gender)])
+        people = [i for i, _ in near if chains.is_person(i, b.gender)]
+        subjects = (
+            i
+            for i, a in chains.earlier(j, 0)
+            if not (a.plural or a.gender or a.sort == "time" or a.before in PREPOSITIONS)
+        )
+        return chains.salient(people or list(subjects))
     fitting = (i for i, a in near if a.plural == b.plural and a.sort != "time")
     return chains.salient([i for i in fitting if not any(m.gender for m in chains.members(i))])
 
@@ -162,22 +168,32 @@ def definite_role(chains: Chains, j: int) -> int | None:
     """`the actress` is the person that has been named."""
     b = chains.mentions[j]
     is_named = any(m.form == "proper noun" for m in chains.members(j))
-    if b.form != "nominal" or b.determiner != "definite" or b.sort not in ("person", "group") or b.plural or is_named:
+    if (b.form, b.determiner, b.sort) != ("nominal", "definite", "person") or b.plural or is_named:
         return None
-    named = [
+    named = (
         i
         for i, a in chains.earlier(j, 1)
-        if a.form == "proper noun" and a.sort != "time" and a.before not in PREPOSITIONS
-    ]
-    if b.sort == "group":
-        return chains.salient([i for i in named if not any(m.gender for m in chains.members(i))])
-    return chains.salient(
-        [
-            i
-            for i in named
-            if any(len(m.words) > 1 or m.gender for m in chains.members(i)) and chains.is_person(i, b.gender)
-        ]
+        if a.form == "proper noun" and a.before not in PREPOSITIONS
+        if a.sentence < b.sentence or b.before not in PREPOSITIONS
+        if any(len(m.words) > 1 or m.gender for m in chains.members(i))
     )
+    return chains.salient([i for i in named if chains.is_person(i, b.gender)])
+
+
+def late_name(chains: Chains, j: int) -> int | None:
+    """`A woman has died. Ann Lee, 59, was`: news often names a person only in its second sentence."""
+    b = chains.mentions[j]
+    if b.form != "proper noun" or b.sort != "person" or len(b.words) < 2:
+        return None
+    if any(m.form == "proper noun" and m.span.first < b.span.first for m in chains.members(j)):
+        return None
+    tokens = chains.document.tokens
+    around = " ".join([*tokens[max(0, b.span.first - 2) : b.span.first], "|", *tokens[b.span.last + 1 :][:2]])
+    if not (b.before == "^" or re.search(r"old \||\| , \d\d?$", around)):
+        return None
+    gender = next((m.gender for m in chains.members(j) if m.gender), "")
+    unnamed = (i for i, _ in chains.earlier(j, 1) if all(m.form != "proper noun" for m in chains.members(i)))
+    return chains.salient([i for i in unnamed if chains.is_person(i, gender)])
 
 
 PASSES: dict[str, Callable[[Chains, int], int | None]] = {
@@ -190,6 +206,7 @@ PASSES: dict[str, Callable[[Chains, int], int | None]] = {
         personal_pronoun,
         apposition,
         same_head,
+        late_name,
         predicate,
         definite_role,
     )

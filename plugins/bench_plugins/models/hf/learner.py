@@ -32,7 +32,7 @@ class PretrainedLearner(Learner[Sample]):
         if options.mixed_precision != "no" and engine.device.type == "cpu":
             engine.network.set_attn_implementation("eager")  # The fused kernel's backward pass is slow there.
         if options.gradient_checkpointing:
-            engine.network.gradient_checkpointing_enable({"use_reentrant": False})
+            engine.network.activation_checkpointing_enable({"use_reentrant": False})
         self._adapted: Any = None
         if options.lora_rank:
             peft = import_extra("peft", extra="lora")
