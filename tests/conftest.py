@@ -14,6 +14,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--require-real-data", action="store_true", help="Fail a real-data test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.get_closest_marker("real_data") and item.config.getoption("--require-real-data"):
+        report.outcome, report.longrepr = "failed", f"a real-data test was skipped: {report.longrepr[-1]}"
+    return report
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real_data") and not (REAL_DATA and (REAL_DATA.parent / "reference").is_dir()):
         pytest.skip("real data is absent: set BENCH_DATA_DIR, with the reference folder beside it")

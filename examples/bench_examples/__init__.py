@@ -1,0 +1,1 @@
+"""One plugin for each hook. Each module stands alone."""
