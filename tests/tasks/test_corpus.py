@@ -20,7 +20,9 @@ ARTICLE = """<Document>
 <HUMAN_PART_PER m_id="3"><token_anchor t_id="3"/></HUMAN_PART_PER>
 <HUMAN_PART_PER m_id="9"/>
 </Markables>
-<Relations><INTRA_DOC_COREF r_id="5"><source m_id="1"/><source m_id="3"/><target m_id="9"/></INTRA_DOC_COREF></Relations>
+<Relations>
+<INTRA_DOC_COREF r_id="5"><source m_id="1"/><source m_id="3"/><target m_id="9"/></INTRA_DOC_COREF>
+</Relations>
 </Document>"""
 
 

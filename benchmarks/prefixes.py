@@ -1,0 +1,21 @@
+"""What each kind of causal model gains from shared prefixes, on four-shot prompts of ecb dev."""
+
+from dataclasses import replace
+from random import Random
+
+from measuring import alone, verdict
+from scoring import CASES, agreement, queries_of, through_bench
+
+MODELS = ("openai-community/gpt2", "EleutherAI/gpt-neo-125m", "HuggingFaceTB/SmolLM2-135M-Instruct")
+
+if __name__ == "__main__":
+    queries = queries_of(replace(CASES["4-shot"], limit=200))
+    drawn = Random(0).sample(range(len(queries)), 16)
+    for name in MODELS:
+        (shared, fast, _), _ = alone(through_bench, name, queries, {"chat": False})
+        few = [queries[i] for i in drawn]
+        (plain, slow, _), _ = alone(through_bench, name, few, {"chat": False, "share_prefixes": False})
+        rates = len(queries) / fast, len(few) / slow
+        print(f"{name}: {rates[0]:.1f} prompts/s, {rates[1]:.1f} in plain batches,", end=" ")
+        print(agreement([shared[i] for i in drawn], plain))
+        verdict("gain", rates[0] / rates[1], at_least=1)

@@ -1,0 +1,28 @@
+"""10,000 resamples of F1 on ecb-paper, beside calling scikit-learn for each."""
+
+import numpy as np
+from sklearn.metrics import f1_score
+
+import bench_harness as bench
+from bench_harness._bootstrap import _draw, _number_groups, measure
+from measuring import alone, timed, verdict
+
+RESAMPLES, THROUGH_SKLEARN = 10_000, 500
+
+
+def compare() -> None:
+    run, metric = bench.run("ecb-paper", model="string-match"), bench.Context().metric("f1")
+    examples, predictions = run.examples, run.predictions
+    ours, fast = timed(lambda: measure(bench.Outcomes.of(examples, predictions), [metric], resamples=RESAMPLES))
+    gold, predicted, groups = run.outcomes.gold[:, 0], run.outcomes.predicted[:, 0], _number_groups(examples)
+    draws = _draw(groups.max() + 1, RESAMPLES)[:THROUGH_SKLEARN].astype(int)
+    rows = [np.repeat(np.arange(len(gold)), draw[groups]) for draw in draws]
+    theirs, slow = timed(lambda: [f1_score(gold[taken], predicted[taken]) for taken in rows])
+    slow *= RESAMPLES / THROUGH_SKLEARN
+    gap = np.abs(np.array(theirs) - ours.resamples["f1"][:THROUGH_SKLEARN]).max()
+    print(f"bench: {fast:.3f} s. scikit-learn: {slow:.1f} s, from {THROUGH_SKLEARN}. Largest difference {gap:.0e}")
+    verdict("times scikit-learn", slow / fast, at_least=100)
+
+
+if __name__ == "__main__":
+    alone(compare)
