@@ -13,6 +13,7 @@ import torch
 from accelerate.utils import reduce
 
 from bench_harness import Lesson, Model, Training, UserError, log, progress, seeded
+from bench_plugins.models.hf.kernels import cpu_has_bfloat16
 from bench_plugins.models.hf.loading import is_out_of_memory
 from bench_plugins.models.options import TrainingOptions
 
@@ -79,6 +80,10 @@ class _Loop(Generic[S]):
         ]
         self._optimizer = torch.optim.AdamW(settings, fused=True)
         self._scaler = torch.amp.GradScaler(self._device.type, enabled=options.mixed_precision == "fp16")
+        self._precision = {"no": None, "bf16": torch.bfloat16, "fp16": torch.float16}[options.mixed_precision]
+        if self._precision == torch.bfloat16 and self._device.type == "cpu" and not cpu_has_bfloat16():
+            log.warning("this processor has no kernels for bf16, so training is in fp32.")
+            self._precision = None
         self._at_once = options.train_batch_size
         self._state, self._best = State(), list[torch.Tensor]()
         self._file, self._saved = training.folder / "resume.pt", time.monotonic()
@@ -163,7 +168,6 @@ class _Loop(Generic[S]):
 
     def _gradients(self, samples: list[S], weight: int) -> float:
         """This process's part of the mean loss. Out of memory halves what goes through at once, and not the step."""
-        precision = {"no": None, "bf16": torch.bfloat16, "fp16": torch.float16}[self._options.mixed_precision]
         while True:
             torch.manual_seed(
                 seeded(self._training.seed, self._state.steps, self._model.processes.rank).getrandbits(63)
@@ -172,7 +176,7 @@ class _Loop(Generic[S]):
             total = 0.0
             try:
                 for at in range(0, len(samples), self._at_once):
-                    with torch.autocast(self._device.type, precision, enabled=precision is not None):
+                    with torch.autocast(self._device.type, self._precision, enabled=self._precision is not None):
                         loss = self._learner.loss(samples[at : at + self._at_once]) / weight
                     self._scaler.scale(loss).backward()
                     total += loss.item()

@@ -10,6 +10,10 @@ from transformers.pytorch_utils import Conv1D
 USUAL_ROWS = 256
 
 
+def cpu_has_bfloat16() -> bool:
+    return bool(torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 def use_fast_kernels(network: torch.nn.Module) -> None:
     has_onednn = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
     for module in list(network.modules()):
@@ -27,7 +31,7 @@ class _PackedLinear:
     def __init__(self, layer: Any) -> None:
         self._layer, self._plain = layer, layer.forward
         self._packed: torch.Tensor | None = None
-        self._dtypes = {torch.float32, *([torch.bfloat16] if torch.ops.mkldnn._is_mkldnn_bf16_supported() else [])}
+        self._dtypes = {torch.float32, *([torch.bfloat16] if cpu_has_bfloat16() else [])}
 
     def __call__(self, inputs: torch.Tensor) -> Any:
         weight = self._layer.weight
