@@ -18,7 +18,8 @@ WORDS = (
     " The None of the attributes Consider following context: What happens next to"
 )
 SIZE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-WIDE = {**SIZE, "intermediate_size": 64, "num_key_value_heads": 1, "initializer_range": 0.2}
+ENCODER = {**SIZE, "intermediate_size": 64, "initializer_range": 0.2}
+WIDE = {**ENCODER, "num_key_value_heads": 1}
 KINDS = {
     "gpt2": (t.GPT2LMHeadModel, {"n_embd": 32, "n_layer": 2, "n_head": 2, "initializer_range": 0.1}),
     "neo": (
@@ -34,8 +35,8 @@ KINDS = {
         t.T5ForConditionalGeneration,
         {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0},
     ),
-    "masked": (t.RobertaForMaskedLM, {**SIZE, "intermediate_size": 64, "max_position_embeddings": 514}),
-    "encoder": (t.BertModel, {**SIZE, "intermediate_size": 64}),
+    "masked": (t.RobertaForMaskedLM, {**ENCODER, "max_position_embeddings": 514}),
+    "encoder": (t.BertModel, ENCODER),
 }
 
 

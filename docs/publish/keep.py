@@ -1,13 +1,17 @@
-"""What `results/` keeps of a run: its record, its headline's resamples and its slices. None holds dataset text."""
+"""What `results/` keeps of a run: its record, its headline's resamples and its analyses. None holds dataset text."""
 
 import json
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 import bench_harness as bench
 from bench_harness import Estimate, Run, SliceScore, Slicing
+from bench_harness._comparing import SliceChange
 
 RESULTS = Path(__file__).parents[2] / "results"
 SUBSETS = RESULTS / "subsets"
@@ -17,6 +21,8 @@ SLICES = {
     "openpi-ood": ("twins", "semantic-type"),
     "ecb-paper": ("mention-type", "entity-type", "similarity", "template"),
 }
+UNNAMED = "MiniLM-L6 zero trained"
+"""The system that names no attribute, which those that do are compared with by frequency band."""
 
 
 def kept_runs() -> list[Run]:
@@ -27,7 +33,19 @@ def _identity(run: Run) -> tuple[object, ...]:
     return run.record.task, run.record.data_fingerprint, run.record.system_fingerprint, run.record.seed
 
 
-def keep(run: Run) -> None:
+def keep_all(runs: Sequence[Run]) -> None:
+    for run in runs:
+        _keep(run)
+    whole = [run for run in runs if (run.record.task, run.record.split, run.record.limit) == ("openpi", "test", None)]
+    trained = {run.record.system: run for run in whole if run.record.trained and not run.record.sample}
+    for run in (x for x in bench.list_runs(RESULTS) if x.id in {run.id for run in trained.values()}):
+        if UNNAMED in trained and run.record.prompter != "zero" and not (run.path / "rare.json").exists():
+            changes = bench.compare(trained[run.record.system], trained[UNNAMED]).slices
+            bands = {change.slice: change.model_dump() for change in changes if change.by == "frequency"}
+            (run.path / "rare.json").write_text(json.dumps(bands) + "\n")
+
+
+def _keep(run: Run) -> None:
     """Add a run, in place of an earlier one of the same system."""
     record, headline, kept = run.record, run.columns[-1], kept_runs()
     earlier = [other for other in kept if _identity(other) == _identity(run)]
@@ -35,11 +53,16 @@ def keep(run: Run) -> None:
         return
     name = re.sub(r"[^a-z0-9]+", "-", f"{record.task} {record.split} {record.system} {run.id}".lower())
     folder, slicings = (SUBSETS if record.limit else RESULTS) / name, {}
-    for by in SLICES.get(record.task, ()) if not record.limit and "parameters" in record.model_facts else ():
+    is_analysed = not record.limit and ("parameters" in record.model_facts or record.model == "sieve")
+    for by in SLICES.get(record.task, ()) if is_analysed else ():
         with suppress(bench.UserError):
             slicing = bench.slices(run, by)
             slicings[by] = {"columns": slicing.columns, **slicing.as_json()}
     folder.mkdir(parents=True)
+    if record.task == "ecb-paper" and not record.limit:
+        scores, gold = run.outcomes.scores, run.outcomes.gold
+        counts = [np.histogram(scores[gold == side], 20, (0, 1))[0].tolist() for side in (False, True)]
+        (folder / "histogram.json").write_text(json.dumps(counts) + "\n")
     resamples = {"metric": headline, "values": run.resamples.get(headline, [])}
     (folder / "resamples.jsonl").write_text(json.dumps(resamples, separators=(",", ":")) + "\n")
     if slicings:
@@ -56,3 +79,7 @@ def kept_slices(run: Run, by: str) -> Slicing:
         for row in stored["slices"]
     ]
     return Slicing(by=by, columns=stored["columns"], scores=scores, summary=stored["summary"])
+
+
+def kept_rare_changes(run: Run) -> dict[str, SliceChange]:
+    return {band: SliceChange(**x) for band, x in json.loads((run.path / "rare.json").read_bytes()).items()}

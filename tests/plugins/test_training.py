@@ -12,6 +12,8 @@ from bench_plugins.models import training
 from support import python, verb_task, write_card, write_lines
 
 QUICK = {"model.epochs": 2, "model.lr": 3e-3, "model.train_batch_size": 8}
+SHORT_LIST = {"model.lr": 1e-2, "prompter.wording": "{attributes}. {context}"}
+LORA = {"model.lora_rank": 8, "model.gradient_checkpointing": True}
 
 
 def checkpoint(run):
@@ -26,11 +28,11 @@ def f1(run):
     ("kind", "prompter", "options"),
     [
         ("encoder", "zero", {}),
-        ("masked", "single-attr", {"model.epochs": 8, "prompter.wording": "{last_step} {attribute} {blank}"}),
-        ("t5", "all-attr", {"model.epochs": 12, "model.lr": 1e-2}),
-        ("t5", "k-attr", {"model.epochs": 12, "model.lr": 1e-2, "prompter.max_groups": 2}),
+        ("masked", "single-attr", {"model.epochs": 10, "prompter.wording": "{context} {attribute} {blank}"}),
+        ("t5", "all-attr", {**SHORT_LIST, "model.epochs": 15}),
+        ("t5", "k-attr", {**SHORT_LIST, "model.epochs": 15, "prompter.max_groups": 2}),
         ("gpt2", "all-attr", {"model.epochs": 12, "model.label_smoothing": 0.05}),
-        ("llama", "single-attr", {"model.epochs": 8, "model.lora_rank": 8, "model.gradient_checkpointing": True}),
+        ("llama", "single-attr", {**LORA, "model.epochs": 10, "prompter.wording": "{context} {attribute}"}),
     ],
 )
 def test_each_family_learns_what_it_failed(tiny, kind, prompter, options):
@@ -58,9 +60,9 @@ def naming_task():
     return write_card(data=write_lines("documents.jsonl", rows))
 
 
-@pytest.mark.parametrize("name", ["streamline", "e2e-coref"])
-def test_the_span_scorers_learn(tiny, name):
-    options = {"model.encoder": tiny("encoder"), "model.epochs": 15, "model.hidden": 64}
+@pytest.mark.parametrize(("name", "rate"), [("streamline", 5e-3), ("e2e-coref", None)])
+def test_the_span_scorers_learn(tiny, name, rate):
+    options = {"model.encoder": tiny("encoder"), "model.epochs": 15, "model.hidden": 64, "model.lr": rate}
     before, after = (bench.run(naming_task(), model=name, options=options | x) for x in ({"model.max_steps": 1}, {}))
     assert after.metrics["auc"].value > max(0.9, before.metrics["auc"].value)
 
@@ -70,7 +72,7 @@ def test_a_causal_model_learns_qa_with_the_loss_on_the_target_only(tiny):
     lesson = bench.Lesson(query=bench.Generate(prompt=bench.Prompt.of("heat the pan")), target="Yes No")
     sample = model._load(lesson.query).sample(lesson)
     assert model._text.tokenizer.decode(sample.targets) == " Yes No</s>"
-    run = bench.run("ecb", model=tiny("gpt2"), train=True, sample=True, options=QUICK)
+    run = bench.run("ecb", model=tiny("gpt2"), train=True, sample=True, options={**QUICK, "model.epochs": 4})
     assert run.metrics["valid"].value > 10 * bench.run("ecb", model=tiny("gpt2"), sample=True).metrics["valid"].value
 
 

@@ -1,0 +1,42 @@
+"""Writes the generated docs from `results/` and from the options' classes."""
+
+import argparse
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+import bench_harness as bench
+import keep
+from options_page import options_page
+
+HERE = Path(__file__).parent
+
+
+def pages() -> dict[Path, str]:
+    from rows import HELPERS
+
+    environment = Environment(
+        loader=FileSystemLoader(HERE), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    results = environment.get_template("results.md.jinja").render(
+        **HELPERS, slices=keep.kept_slices, rare=keep.kept_rare_changes
+    )
+    return {HERE.parent / "options.md": options_page(), HERE.parent / "results.md": results}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--add", action="store_true", help="First add the runs in the runs folder to results/.")
+    parser.add_argument("--check", action="store_true", help="Name the pages that are stale, and write nothing.")
+    asked = parser.parse_args()
+    if asked.add:
+        keep.keep_all(bench.list_runs())
+    for path, text in pages().items():
+        if not asked.check:
+            path.write_text(text, encoding="utf-8")
+        elif path.read_text(encoding="utf-8") != text:
+            print(f"{path.name} is stale: run `python docs/publish`.")
+    if not asked.check:
+        from figures import draw_all
+
+        draw_all(HERE.parent / "figures")

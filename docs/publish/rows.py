@@ -1,0 +1,94 @@
+"""The kept runs, as cells and tables of Markdown."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+import bench_harness as bench
+from bench_harness import Estimate, Run
+from bench_harness._folding import mean_estimates
+from bench_harness._views.boards import in_markdown, sheets
+from bench_harness._views.text import percent, with_interval
+from keep import kept_runs
+
+RUNS = kept_runs()
+
+
+def select(task: str, system: str = "", *, limit: int | None = None, **fields: Any) -> list[Run]:
+    """The runs whose system starts with these words. A field is one of the record's, or an option's last name."""
+
+    def has(run: Run, key: str, value: Any) -> bool:
+        options = {name.rpartition(".")[2]: x for name, x in run.record.options.items()}
+        return getattr(run.record, key, options.get(key)) == value
+
+    wanted = {"task": task, "limit": limit, **fields}
+    return [run for run in RUNS if run.record.system.startswith(system) and all(has(run, *x) for x in wanted.items())]
+
+
+def one(task: str, system: str, **fields: Any) -> Run:
+    found = select(task, system, **fields)
+    if len(found) != 1:
+        raise LookupError(f"results/ has {len(found)} runs of '{system}' on {task} with {fields}, and needs one.")
+    return found[0]
+
+
+def score(runs: Run | Sequence[Run], metric: str = "f1") -> str:
+    """A run's number with its interval, or the mean of several runs'."""
+    return with_interval(mean_estimates([runs] if isinstance(runs, Run) else runs, [metric])[metric])
+
+
+def difference(change: Any) -> str:
+    """A change from `bench compare`."""
+    points = with_interval(Estimate(value=change.difference, low=change.low, high=change.high))
+    return f"{points}, p = {change.p:.3f}"
+
+
+def versus(first: Run, second: Run) -> str:
+    return difference(bench.compare(first, second).metrics["f1"])
+
+
+def command(run: Run) -> str:
+    record = run.record
+    if not record.prompter:
+        return f"bench score {record.task} {record.model} --reader {record.options['reader']}"
+    words = ["bench", "run", record.task, "--prompter", record.prompter, "--model", record.model]
+    flags = {"split": record.split != record.card.default_split and record.split, "limit": record.limit}
+    words += [x for key, value in {**flags, "shots": record.shots}.items() if value for x in (f"--{key}", str(value))]
+    words += ["--train"] * (record.trained and record.model_facts.get("family") in ("causal", "seq2seq", "masked"))
+    for key, value in record.set_by_user.items():
+        words += ["-o", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+    return shlex.join(words)
+
+
+def cost(run: Run) -> str:
+    def minutes(seconds: float) -> str:
+        return f"{seconds / 60:.0f} min" if seconds >= 90 else f"{max(1, seconds):.0f} s"
+
+    record, parts = run.record, []
+    if size := record.model_facts.get("parameters"):
+        parts.append(f"{size / 1e6:.0f}M parameters" if size >= 1e6 else f"{size:,} parameters")
+    if record.training:
+        parts.append(f"fitting {minutes(record.training['seconds'])}")
+    if queries := record.counts.get("queries"):
+        cached = record.counts["cached"] > queries / 2
+        parts.append(
+            f"{queries:,} queries " + ("from the cache" if cached else f"in {minutes(record.timings['answer'])}")
+        )
+    return ", ".join(parts) or "no model was run"
+
+
+def how(runs: dict[str, Run]) -> str:
+    items = [f"- {name}: {cost(run)}.  \n  `{command(run)}`" for name, run in runs.items()]
+    return "\n".join(["<details><summary>Size, cost and command of each row</summary>", "", *items, "", "</details>"])
+
+
+def board(task: str, split: str | None = None) -> str:
+    """The leaderboard that a new user sees, and how each of its rows was made."""
+    found = bench.leaderboard(task, split=split, runs=[])[0]
+    by_id = {run.id: run for run in RUNS}
+    made = how({row.system: by_id[row.runs[0]] for row in found.rows if row.runs})
+    return f"{in_markdown(sheets([found], side_by_side=False)[0])}\n{made}"
+
+
+HELPERS = {f.__name__: f for f in (select, one, score, difference, versus, command, cost, how, board, percent)}
