@@ -48,8 +48,14 @@ def test_an_ensemble_is_the_weighted_mean_of_its_members():
     )
 
 
+def test_the_contract_of_label_match_with_questions(tiny):
+    questions = {tiny("masked"): "{context} Its {blank}.", tiny("t5"): "{context} What changes?"}
+    check_model("label-match", "openpi-ood", options={"encoder": tiny("encoder"), "questions": questions})
+
+
 @pytest.mark.hub
-def test_label_match_names_labels_that_training_lacks():
+@pytest.mark.parametrize("questions", [{}, {"google/flan-t5-small": "{text} What is this about?"}])
+def test_label_match_names_labels_that_training_lacks(questions):
     seen = {"Boil the soup.": "temperature", "Carry it upstairs.": "location", "Paint it green.": "colour"}
     seen |= {"Freeze it.": "temperature", "Drive to town.": "location", "Dye it red.": "colour"}
     unseen = {"Turn the music up loud.": "sound", "Pay ten dollars for it.": "price"}
@@ -58,7 +64,8 @@ def test_label_match_names_labels_that_training_lacks():
         for split, rows in (("train", seen), ("test", unseen))
     }
     card = write_card(data=files, inputs=["text"], label="label", kind="one-of")
-    run = bench.run(card, model="label-match", options={"model.encoder": "sentence-transformers/all-MiniLM-L6-v2"})
+    options = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "questions": questions, "asked": 1}
+    run = bench.run(card, model="label-match", options={"model": options})
     assert run.metrics["accuracy"].value == 1
 
 

@@ -20,6 +20,8 @@ def shrunk(cell, tiny):
         changes |= {f"model.{key}": value for key, value in {**quick, "max_new_tokens": 2}.items()}
     elif model in (*TRAINED, "pair-features", "label-match"):
         changes |= {"model.encoder": tiny("encoder"), **({"model.max_steps": 2} if model in TRAINED else {})}
+        if "model.questions" in cell:
+            changes["model.questions"] = {stand_in(name): text for name, text in cell["model.questions"].items()}
     elif model == "ensemble":
         members = cell["model.members"].items()
         changes["model.members"] = {stand_in(name): {**own, **quick} if "/" in name else own for name, own in members}

@@ -1,5 +1,6 @@
 """`label-match`: scores a label by what it means, so it needs no training example of that label."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bench_harness import Answer, Array, Classify, Context, Embed, Label, Model, Prompt, Query, Training, UserError
+from bench_plugins.models.label_naming import choose_references, naming_scores
 from bench_plugins.models.options import LabelMatchOptions
 
 
@@ -23,6 +25,7 @@ class LabelMatch(Model):
     """A label's score mixes two matches with its embedding: the text's own embedding, and a learnt map of that.
 
     Each match is standardised over the training texts. Otherwise a vague label, which is near to everything, wins.
+    Language models may add a third match, by how likely they find the label's name.
     """
 
     kinds = trainable = needs_fit = frozenset({Classify})
@@ -30,12 +33,15 @@ class LabelMatch(Model):
     def __init__(self, options: LabelMatchOptions, context: Context) -> None:
         self._options, self._context = options, context
         self._encoder = context.model(options.encoder)
+        self._asked = {name: context.model(name) for name in options.questions}
 
     def fingerprint(self) -> Mapping[str, Any] | None:
-        return self._encoder.fingerprint()
+        prints = {name: model.fingerprint() for name, model in {"encoder": self._encoder, **self._asked}.items()}
+        return None if None in prints.values() else prints
 
     def describe(self) -> Mapping[str, Any]:
-        return {"encoder": self._encoder.describe(), "parameters": self._encoder.describe().get("parameters", 0)}
+        facts = {name: model.describe() for name, model in {"encoder": self._encoder, **self._asked}.items()}
+        return {**facts, "parameters": sum(model.get("parameters", 0) for model in facts.values())}
 
     def _embed(self, texts: Iterable[str]) -> Array:
         answers = self._context.ask(self._options.encoder, [Embed(prompt=Prompt.of(text)) for text in texts])
@@ -73,11 +79,14 @@ class LabelMatch(Model):
             mapping=mapping,
             covariance=texts.T @ texts / len(texts),
         )
+        references = json.dumps(choose_references(lessons, training.seed))
+        (training.folder / "references.json").write_text(references, encoding="utf-8")
         return {}
 
     def restore(self, folder: Path) -> None:
         with np.load(folder / "match.npz") as stored:
             self._fitted: dict[str, Array] = dict(stored)
+        self._references = json.loads((folder / "references.json").read_bytes())
 
     def _standardised(self, directions: Array) -> Array:
         variances = ((directions @ self._fitted["covariance"]) * directions).sum(1, keepdims=True)
@@ -91,6 +100,10 @@ class LabelMatch(Model):
         directions = share * self._standardised(labels @ self._fitted["mapping"].T)
         directions += (1 - share) * self._standardised(labels)
         texts = self._embed(query.prompt.text for query in queries) - self._fitted["text_centre"]
-        for i, (text, places) in enumerate(zip(texts, columns, strict=True)):
-            scores = softmax(directions[list(places.values())] @ text)
-            yield i, Answer(scores=dict(zip(places, scores.tolist(), strict=True)))
+        matches = [directions[list(places.values())] @ text for text, places in zip(texts, columns, strict=True)]
+        if questions := self._options.questions:
+            items, asked = [query.item for query in queries if isinstance(query, Classify)], self._options.asked
+            named = naming_scores(self._context, questions, items, self._references)
+            matches = list((1 - asked) * np.array(matches) + asked * named)
+        for i, (match, places) in enumerate(zip(matches, columns, strict=True)):
+            yield i, Answer(scores=dict(zip(places, softmax(match).tolist(), strict=True)))

@@ -135,6 +135,12 @@ class LabelMatchOptions(Options):
     learnt: float = option(
         0.3, "That map's share in the score; the rest is plain similarity.", affects="answers", ge=0, le=1
     )
+    questions: dict[str, str] = option(
+        {},
+        "Language models that also score each label's name, with their prompts, as {NAME: '{context} What changes?'}.",
+        affects="answers",
+    )
+    asked: float = option(0.67, "Those models' share in the score.", affects="answers", ge=0, le=1)
 
 
 class EnsembleOptions(Options):
