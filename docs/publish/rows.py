@@ -9,7 +9,7 @@ import bench_harness as bench
 from bench_harness import Estimate, Run
 from bench_harness._folding import mean_estimates
 from bench_harness._views.boards import in_markdown, sheets
-from bench_harness._views.text import percent, with_interval
+from bench_harness._views.text import p_value, percent, with_interval
 from keep import kept_runs
 
 RUNS = kept_runs()
@@ -41,7 +41,7 @@ def score(runs: Run | Sequence[Run], metric: str = "f1") -> str:
 def difference(change: Any) -> str:
     """A change from `bench compare`."""
     points = with_interval(Estimate(value=change.difference, low=change.low, high=change.high))
-    return f"{points}, p = {change.p:.3f}"
+    return f"{points}, p {'= ' * (change.p >= 0.001)}{p_value(change.p).replace('<', '< ')}"
 
 
 def versus(first: Run, second: Run) -> str:

@@ -37,7 +37,8 @@ def system_names(runs: Sequence[Run]) -> list[str]:
         others = [x.record for x in runs if x is not run and x.record.system == record.system]
         keys = dict.fromkeys(key for x in (record, *others) for key in x.set_by_user)
         differing = [key for key in keys if any(x.options.get(key) != record.options.get(key) for x in others)]
-        shown = {key.partition(".")[2]: str(record.options.get(key)) for key in differing if key in record.set_by_user}
+        given = {key.partition(".")[2]: record.options.get(key) for key in differing if key in record.set_by_user}
+        shown = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in given.items()}
         words = [f"{key}={value if len(value) <= 20 else value[:19] + '…'}" for key, value in shown.items()]
         names.append(" ".join([record.system, *words]))
     return [name if names.count(name) == 1 else f"{name} ({run.id})" for name, run in zip(names, runs, strict=True)]

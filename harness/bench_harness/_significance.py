@@ -1,9 +1,12 @@
 """Intervals and paired tests from stored resamples. Plain Python, so that leaderboards start fast."""
 
 from collections.abc import Sequence
-from statistics import quantiles
+from math import erfc, sqrt
+from statistics import fmean, quantiles
 
 from bench_harness._yaml import Record
+
+LEAST_P = 1e-6
 
 
 class Difference(Record):
@@ -28,7 +31,13 @@ def paired(difference: float, first: Sequence[float | None], second: Sequence[fl
         return Difference(difference=difference)
     tail = min(sum(gap <= 0 for gap in gaps), sum(gap >= 0 for gap in gaps))
     low, high = interval(gaps)
-    return Difference(difference=difference, low=low, high=high, p=min(1.0, 2 * (tail + 1) / (len(gaps) + 1)))
+    p = min(1.0, 2 * (tail + 1) / (len(gaps) + 1))
+    if tail == 0:
+        # Counting stops at one in the resamples, which a correction for fifty tests would lift past 5%.
+        mean = fmean(gaps)
+        if variance := fmean((gap - mean) ** 2 for gap in gaps):
+            p = min(p, max(LEAST_P, erfc(abs(mean) / sqrt(2 * variance))))
+    return Difference(difference=difference, low=low, high=high, p=p)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

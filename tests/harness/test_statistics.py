@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import norm
 from sklearn.metrics import f1_score
 
 from bench_harness import Context, Metric, Reading
@@ -62,6 +63,12 @@ def test_a_metric_without_counts_gets_the_same_interval():
     outcomes = outcomes_of(gold, predicted, groups=owners)
     slow, fast = (measure(outcomes, [metric], resamples=100).estimates["f1"] for metric in (Slow(), F1))
     assert (slow.low, slow.high) == pytest.approx((fast.low, fast.high))
+
+
+def test_a_clear_difference_survives_a_correction_for_many_tests():
+    gaps = np.random.default_rng(0).normal(0.1, 0.022, 2000)
+    p = paired(0.1, gaps.tolist(), [0] * 2000).p
+    assert p == pytest.approx(2 * norm.sf(gaps.mean() / gaps.std())) and holm([p] * 200)[0] < 0.05
 
 
 def test_holm_by_hand():

@@ -61,3 +61,9 @@ def test_a_model_loads_once(tiny, monkeypatch):
 def test_a_bad_sweep_is_explained(text, message):
     with pytest.raises(bench.UserError, match=message):
         sweep(text)
+
+
+def test_the_table_says_which_runs_always_answer(cli):
+    Path("top.yaml").write_text("{task: openpi, model: logreg, grid: {decision.at_least_one: [false, true]}}")
+    printed = cli("sweep", "top.yaml", "--sample").out
+    assert f"\n{bench.list_runs()[1].id}: Always answers its top label" in printed

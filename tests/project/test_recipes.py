@@ -1,5 +1,7 @@
 """Every recipe, for a few steps, with a tiny model of the same family in place of each pretrained one."""
 
+import json
+
 import pytest
 import yaml
 
@@ -25,12 +27,18 @@ def shrunk(cell, tiny):
     elif model == "ensemble":
         members = cell["model.members"].items()
         changes["model.members"] = {stand_in(name): {**own, **quick} if "/" in name else own for name, own in members}
-    return {**cell, "model": stand_in(model), **changes, "limit": 3, "sample": True}
+    shots = min(int(cell.get("shots", 0)), 6)  # A sample has few examples.
+    return {**cell, "model": stand_in(model), **changes, "shots": shots, "limit": 3, "sample": True}
+
+
+def finding_no_chains(request, body):
+    sentences = [{"tokens": [{"word": word} for word in line.split(" ")]} for line in body.decode().splitlines()]
+    return 200, json.dumps({"sentences": sentences, "corefs": {}}).encode(), {}
 
 
 @pytest.mark.parametrize("name", recipes())
 def test_a_recipe_runs(name, tiny, serve):
-    corenlp = serve(lambda *_: (200, b'{"sentences": [], "corefs": {}}', {}))
+    corenlp = serve(finding_no_chains)
     for sweep in {repr(x): x for x in (read_sweep(name, small=small)[0] for small in (False, True))}.values():
         cells = [shrunk(cell, tiny) for cell in sweep.cells({})]
         cells = [{**cell, "model.url": corenlp} if cell["model"] == "corenlp" else cell for cell in cells]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bench_harness._comparing import Comparison
 from bench_harness._errors import some
+from bench_harness._leaderboard import caveat_of
 from bench_harness._store import Run
 from bench_harness._sweep import Cell, SweepResult, describe, differing
 from bench_harness._views.runs import Parts, run_summary
@@ -45,7 +46,8 @@ def comparison(found: Comparison, first: Run, second: Run) -> Parts:
         yield "One of the runs has no predictions, so only the metrics compare."
         return
     for title, ids in (("fixed (right in A alone)", found.fixed), ("broken (right in B alone)", found.broken)):
-        yield f"{len(ids):,} {title}{': ' if ids else ''}{some(ids, 3)}"
+        yield f"{len(ids):,} {title}{', such as' if len(ids) > 3 else ':' if ids else ''}"
+        yield from (text(f"  {key if len(key) < 78 else '…' + key[-76:]}", "dim") for key in ids[:3])
 
 
 def sweep_table(result: SweepResult) -> Parts:
@@ -64,6 +66,10 @@ def sweep_table(result: SweepResult) -> Parts:
         words = axes if len(axes) <= 3 else ["cell"]
         titles = [*map(title_of, names[:-1]), f"{title_of(names[-1]):>4}".ljust(14)]
         yield table([*words, *titles, "mean of" if averages else "run"], rows, left=range(len(words)))
+    noted: dict[str, list[str]] = {}
+    for run in (run for row in result.rows for run in row.runs):
+        noted.setdefault(caveat_of(run.record), []).append(run.id)
+    yield from (text(f"{some(ids)}: {note}", "dim") for note, ids in noted.items() if note)
     everything = [cell.choices for cell in result.cells]
     for cell in result.chosen:
         if cell.run:

@@ -37,7 +37,7 @@ def with_interval(estimate: Estimate | None) -> str:
 
 
 def p_value(p: float | None) -> str:
-    return "" if p is None else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
