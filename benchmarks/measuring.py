@@ -23,7 +23,7 @@ def alone(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 
 def _call(folder: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, float]:
-    os.environ.update(scratch(folder))
+    os.environ.update(scratch(folder), TRANSFORMERS_VERBOSITY="error", HF_HUB_DISABLE_PROGRESS_BARS="1")
     result = function(*arguments)
     return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 

@@ -16,6 +16,8 @@ def lm_eval(name: str, queries: Sequence[Any], batch_sizes: Sequence[int]) -> tu
     from lm_eval.models.huggingface import HFLM
 
     model = HFLM(name, dtype="float32", device="cuda" if torch.cuda.is_available() else "cpu")
+    if model.backend == "seq2seq":  # lm-eval 0.4.13 ties flan-t5's output layer to its embeddings, which ruins it.
+        model._model = type(model.model).from_pretrained(name).to(model.device)
 
     def answer(part: Sequence[Any]) -> list[Any]:
         if isinstance(part[0], Choose):

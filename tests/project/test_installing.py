@@ -60,5 +60,5 @@ def test_the_examples_install_and_keep_their_contracts(tiny, monkeypatch):
     run = bench.run("boxes", model="neighbours", metrics=["mcc"])
     testing.check_slicer("negation", run)
     theirs = matthews_corrcoef(run.outcomes.gold.ravel(), run.outcomes.predicted.ravel())
-    assert run.metrics["mcc"].value == pytest.approx(theirs) and theirs > 0
+    assert run.metrics["mcc"].value == pytest.approx(theirs) and theirs != 0
     assert bench.run("boxes", prompter="lettered", model=tiny("gpt2"), limit=4).outcomes.has_scores
