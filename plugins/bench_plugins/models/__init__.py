@@ -26,7 +26,7 @@ def bench_models() -> list[Component[Any]]:
         ),
         model("sieve", "coref.rules:Sieve", "A multi-pass sieve on gold mentions", o.SieveOptions),
         model("corenlp", "coref.corenlp:CoreNlp", "The Multi-Pass Sieve on your CoreNLP server", o.CoreNlpOptions),
-        model("streamline", "coref.spans:Streamline", "A pair scorer on a frozen encoder's spans", o.SpanOptions),
+        model("streamline", "coref.spans:Streamline", "A pair scorer on a frozen encoder's spans", o.StreamlineOptions),
         model("e2e-coref", "coref.spans:EndToEnd", "Antecedent ranking with a fine-tuned encoder", o.SpanOptions),
         model(
             "pair-features", "coref.pair_features:PairFeatures", "Attention and sieve features", o.PairFeatureOptions

@@ -121,6 +121,11 @@ class SpanOptions(TrainingOptions, WeightsOptions):
     hidden: int = option(256, "The width of the pair scorer.", ge=1)
 
 
+class StreamlineOptions(SpanOptions):
+    encoder: str = option("FacebookAI/roberta-base", "Any encoder, by hub name or folder.")
+    epochs: int = option(5, "Passes over the documents. The best on the tuning data is kept.", ge=1)
+
+
 class PairFeatureOptions(WeightsOptions):
     encoder: str = option("FacebookAI/roberta-base", "The frozen encoder whose attention and states are features.")
     c: float = option(0.01, "The inverse strength of the L2 penalty.", gt=0)

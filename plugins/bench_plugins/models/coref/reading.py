@@ -55,7 +55,8 @@ class Reader:
         """The network's output for pieces that fit. Position 0 is the start token."""
         return self.network(torch.tensor([[self._start, *ids, self._end]], device=self.network.device), **settings)
 
-    def states(self, passage: Passage) -> torch.Tensor:
-        """A row for each piece. A long passage is read in windows that do not overlap."""
+    def states(self, passage: Passage, layers: int) -> torch.Tensor:
+        """For each of the last layers, a row for each piece. A long passage is read in windows that do not overlap."""
         windows = (passage.ids[at : at + self.room] for at in range(0, len(passage.ids), self.room))
-        return torch.cat([self.run(window).last_hidden_state[0, 1:-1] for window in windows]).float()
+        outputs = (self.run(window, output_hidden_states=True).hidden_states[-layers:] for window in windows)
+        return torch.cat([torch.cat(output)[:, 1:-1] for output in outputs], dim=1).float()

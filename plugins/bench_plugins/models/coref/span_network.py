@@ -26,32 +26,35 @@ def _bucket(counts: Tensor) -> Tensor:
 
 
 class PairScorer(nn.Module):
-    def __init__(self, size: int, hidden: int) -> None:
+    def __init__(self, size: int, hidden: int, *, layers: int, damping: float) -> None:
+        """`damping` scales the spans' vectors down, so that how two spans relate is learnt before what each is."""
         super().__init__()
+        self.layers, self.damping = layers, damping
         self.attention = nn.Linear(size, 1)
         self.width, self.tokens_apart, self.mentions_apart = (nn.Embedding(BUCKETS, FEATURE_SIZE) for _ in range(3))
         span = 3 * size + FEATURE_SIZE
         self.first, self.second = nn.Linear(span, hidden), nn.Linear(span, hidden)
-        self.both = nn.Linear(span + 2 * FEATURE_SIZE + 3, hidden)
+        self.both = nn.Linear(span + 2 * FEATURE_SIZE + 3 * layers, hidden)
         self.top = nn.Sequential(nn.ReLU(), nn.Dropout(0.3), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, 1))
         self.dropout = nn.Dropout(0.3)
 
     def forward(self, states: Tensor, pieces: Sequence[list[int]], pairs: Tensor) -> Tensor:
-        """A logit for each (antecedent, mention)."""
-        states = nn.functional.layer_norm(states, states.shape[1:])
+        """A logit for each (antecedent, mention). A span is the mean of the layers, and each layer gives cosines."""
+        states = nn.functional.layer_norm(states, states.shape[2:])
         starts, ends = (torch.tensor([p[at] for p in pieces], device=states.device) for at in (0, -1))
-        places = torch.arange(len(states), device=states.device)
+        places = torch.arange(states.shape[1], device=states.device)
         outside = (places < starts[:, None]) | (places > ends[:, None])
-        content = self.attention(states).T.masked_fill(outside, -torch.inf).softmax(1) @ states
-        parts = torch.stack([states[starts], states[ends], content.to(states.dtype)], dim=1)
-        spans = torch.cat([parts.flatten(1), self.width(_bucket(ends - starts))], dim=1)
-        alone = self.dropout(spans) / 4  # Scaled down, so that how two spans relate is learnt before what each is.
+        content = self.attention(states.mean(0)).T.masked_fill(outside, -torch.inf).softmax(1) @ states
+        parts = torch.stack([states[:, starts], states[:, ends], content.to(states.dtype)], dim=1)
+        spans = torch.cat([*parts.mean(0), self.width(_bucket(ends - starts))], dim=1)
+        cosines = 10 * (parts @ parts.mT).flatten(0, 1) / parts.shape[-1]
+        alone = self.dropout(spans) / self.damping
         first, second = self.first(alone), self.second(alone)
         logits = []
         for i, j in (chunk.T for chunk in pairs.split(PAIRS_AT_ONCE)):
             apart = [self.tokens_apart(_bucket(starts[j] - ends[i])), self.mentions_apart(_bucket(j - i))]
-            cosines = 10 * (parts[i] * parts[j]).mean(2)
-            both = self.both(torch.cat([self.dropout(spans[i] * spans[j]) / 4, *apart, cosines], dim=1))
+            product = self.dropout(spans[i] * spans[j]) / self.damping
+            both = self.both(torch.cat([product, *apart, cosines[:, i, j].T], dim=1))
             logits.append(self.top(first[i] + second[j] + both)[:, 0])
         return torch.cat(logits).float()
 
@@ -68,7 +71,10 @@ class SpanLearner(Learner[Sample]):
         tuned = {"pretrained_model_name_or_path": str(folder), "revision": None} if folder and ranks else {}
         self._reader, self._ranks = Reader(weights, weights.source | tuned), ranks
         encoder = self._reader.network
-        self._scorer = PairScorer(encoder.config.hidden_size, options.hidden).to(encoder.device)
+        # A frozen encoder cannot move what the scorer needs into its last layer, so all of its layers are read.
+        layers, damping = (1, 4) if ranks else (encoder.config.num_hidden_layers + 1, 12)
+        self._scorer = PairScorer(encoder.config.hidden_size, options.hidden, layers=layers, damping=damping)
+        self._scorer.to(encoder.device)
         if folder:
             self._scorer.load_state_dict(load_file(folder / "scorer.safetensors"))
         self.module = nn.ModuleList([self._scorer, *([encoder] if ranks else [])]).eval()
@@ -84,13 +90,15 @@ class SpanLearner(Learner[Sample]):
             passage = self._reader.passage(document, (document.sentences[span.first] for span in document.mentions))
         if (states := self._frozen.get(document)) is None:
             with torch.set_grad_enabled(self._ranks and self.module.training):
-                states = self._reader.states(passage)
+                states = self._reader.states(passage, self._scorer.layers)
+            if not self._ranks:  # The mean is the document's topic. Half precision halves what training keeps.
+                states = (states - states.mean(1, keepdim=True)).half()
         if self.module.training:
             self._passages[document] = passage
             if not self._ranks:
                 self._frozen[document] = states
         pieces = [passage.pieces[i] for i in range(len(document.mentions))]
-        logits: Tensor = self._scorer(states, pieces, torch.tensor(pairs, device=states.device))
+        logits: Tensor = self._scorer(states.float(), pieces, torch.tensor(pairs, device=states.device))
         return logits
 
     def _antecedents(self, document: Document, pairs: Pairs) -> Tensor:
