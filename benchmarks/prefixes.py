@@ -9,8 +9,8 @@ from scoring import CASES, agreement, queries_of, through_bench
 MODELS = ("openai-community/gpt2", "EleutherAI/gpt-neo-125m", "HuggingFaceTB/SmolLM2-135M-Instruct")
 
 if __name__ == "__main__":
-    queries = queries_of(replace(CASES["4-shot"], limit=200))
-    drawn = Random(0).sample(range(len(queries)), 16)
+    queries = queries_of(replace(CASES["4-shot"], limit=80))
+    drawn = Random(0).sample(range(len(queries)), 12)
     for name in MODELS:
         (shared, fast, _), _ = alone(through_bench, name, queries, {"chat": False})
         few = [queries[i] for i in drawn]

@@ -33,7 +33,7 @@ class Case:
 
 CASES = {
     "4-shot": Case(task="ecb", prompter="qa", model=GPT2, shots=4, sample=32, batch_sizes=(1, 4, 16), target=30),
-    "0-shot": Case(task="ecb", prompter="qa", model=GPT2, limit=400, sample=96, batch_sizes=(1, 8, 32)),
+    "0-shot": Case(task="ecb", prompter="qa", model=GPT2, limit=120, sample=64, batch_sizes=(1, 8, 32)),
     "single-attr": Case(
         task="openpi", prompter="single-attr", model=FLAN, limit=40, sample=256, batch_sizes=(8, 32, 64)
     ),
