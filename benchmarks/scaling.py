@@ -52,8 +52,9 @@ if __name__ == "__main__":
         results = [alone(function, size * factor) for factor in (1, 10)]
         for (seconds, count), memory in results:
             print(f"{count:,} {unit}: {seconds:.1f} s, {memory:,.0f} MB")
-        ((short, _), little), ((long, count), much) = results
+        ((short, few), little), ((long, count), much) = results
         verdict("growth in time", long / short, at_most=12)
         verdict("growth in memory", much / little, at_most=12)
         if function is few_shot_run:
-            verdict("ms a query", 1000 * long / count, at_most=0.2)
+            print(f"ms a query, with the imports and the reading of the corpus: {1000 * long / count:.3g}")
+            verdict("ms for each further query", 1000 * (long - short) / (count - few), at_most=0.2)

@@ -19,6 +19,7 @@ SUBSETS = RESULTS / "subsets"
 SLICES = {
     "openpi": ("frequency", "attribute", "semantic-type"),
     "openpi-ood": ("twins", "semantic-type"),
+    "ecb": ("mention-type", "entity-type", "template"),
     "ecb-paper": ("mention-type", "entity-type", "similarity", "template"),
 }
 UNNAMED = "MiniLM-L6 zero trained"
@@ -59,7 +60,7 @@ def _keep(run: Run) -> None:
             slicing = bench.slices(run, by)
             slicings[by] = {"columns": slicing.columns, **slicing.as_json()}
     folder.mkdir(parents=True)
-    if record.task == "ecb-paper" and not record.limit:
+    if record.task in ("ecb", "ecb-paper") and not record.limit:
         scores, gold = run.outcomes.scores, run.outcomes.gold
         counts = [np.histogram(scores[gold == side], 20, (0, 1))[0].tolist() for side in (False, True)]
         (folder / "histogram.json").write_text(json.dumps(counts) + "\n")

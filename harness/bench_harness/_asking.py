@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from bench_harness._cache import AnswerCache, open_cache
+from bench_harness._cache import AnswerCache, keys_of, open_cache
 from bench_harness._errors import UserError
 from bench_harness._model import Model
 from bench_harness._progress import progress
@@ -19,7 +19,7 @@ class Asker:
         self.counts: Counter[str] = Counter()
 
     def ask(self, queries: Sequence[Query], groups: Sequence[str], advance: Callable[[int], None]) -> list[Answer]:
-        keys = [self._cache.key(query) for query in queries] if self._cache else []
+        keys = keys_of(queries) if self._cache else []
         answers = self._model.processes.broadcast(self._cache.get(keys) if self._cache else {})
         unfinished = {group for i, group in enumerate(groups) if i not in answers}
         missing = [

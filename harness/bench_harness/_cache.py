@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import fields
 from pathlib import Path
 
 from bench_harness._errors import UserError
@@ -17,15 +18,31 @@ from bench_harness._queries import Answer, Query
 SECONDS_BETWEEN_WRITES = 0.5
 
 
+def _hash(value: object) -> bytes:
+    return hashlib.sha256(repr(value).encode(errors="surrogatepass")).digest()[:16]
+
+
+def keys_of(queries: Sequence[Query]) -> list[bytes]:
+    """A hash of each query's kind and fields. Shots and options that many queries share are hashed once."""
+    hashed: dict[int, bytes] = {}
+    asked = {kind: [x.name for x in fields(kind) if x.repr and x.name != "prompt"] for kind in set(map(type, queries))}
+
+    def once(value: object) -> bytes:
+        return hashed.get(id(value)) or hashed.setdefault(id(value), _hash(value))
+
+    def key(query: Query) -> bytes:
+        kind, segments = type(query), [(segment.text, segment.role) for segment in query.prompt.segments]
+        shared = b"".join([once(query.prompt.shots), *[once(getattr(query, name)) for name in asked[kind]]])
+        return _hash((kind.__qualname__, segments, shared.hex()))
+
+    return list(map(key, queries))
+
+
 class AnswerCache:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._waiting: list[tuple[bytes, str]] = []
         self._written = 0.0
-
-    @staticmethod
-    def key(query: Query) -> bytes:
-        return hashlib.sha256(repr(query).encode(errors="surrogatepass")).digest()[:16]
 
     def get(self, keys: Sequence[bytes]) -> dict[int, Answer]:
         """The answers that are known, by position."""

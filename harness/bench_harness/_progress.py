@@ -39,7 +39,7 @@ class Bar:
     def __init__(self, title: str, total: float) -> None:
         self.title, self.total, self.done, self.note = title, total, 0.0, ""
         self._started = self._shown = time.monotonic()
-        self._start = 0.0
+        self._start = 0.0  # The pace counts from the first update, which follows loading and holds what was cached.
         self._silent = os.environ.get("RANK", "0") != "0"
         self._row = None
         if sys.stderr.isatty() and not self._silent:
@@ -49,6 +49,8 @@ class Bar:
     def update(self, amount: float) -> None:
         self.done += amount
         now = time.monotonic()
+        if amount and not self._start:
+            self._start, self._started, self._shown = self.done, now, now
         if self._row is not None and now - self._shown > 0.1:
             _display().update(self._row, completed=self.done, total=self.total or None, note=self.note)
             self._shown = now
@@ -57,10 +59,6 @@ class Bar:
             left = timedelta(seconds=round(pace * max(0, self.total - self.done)))
             print(f"{self.title}: {self.done / self.total:.0%}, {left} left {self.note}".strip(), file=sys.stderr)
             self._shown = now
-
-    def start_from(self, done: float) -> None:
-        """Count this much as done before now, so that it does not sway the time left."""
-        self.done = self._start = done
 
     def reset(self) -> None:
         self.done = 0

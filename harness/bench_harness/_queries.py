@@ -50,7 +50,8 @@ class Prompt:
             elif part not in values:
                 raise unknown("field", part, values, where="in the prompt's wording")
             elif part in ("context", "text"):
-                segments += _around_mentions(values, part)
+                spans = [(v.start, v.end) for v in values.values() if part == "text" and isinstance(v, Mention)]
+                segments += _trimmable(str(values[part]), tuple(spans))
             else:
                 value = values[part]
                 segments.append(value if isinstance(value, Segment) else Segment(text=str(value)))
@@ -103,20 +104,19 @@ def _template_parts(template: str) -> tuple[Segment | str, ...]:
     return tuple(part if i % 2 else Segment(text=part) for i, part in enumerate(parts) if part)
 
 
-def _around_mentions(values: Mapping[str, Any], name: str) -> list[Segment]:
-    text = str(values[name])
-    spans = sorted((v.start, v.end) for v in values.values() if isinstance(v, Mention)) if name == "text" else []
+@lru_cache(maxsize=256)  # An example's queries follow each other, and share their text.
+def _trimmable(text: str, kept: tuple[tuple[int, int], ...]) -> tuple[Segment, ...]:
     segments, at = [], 0
-    for start, end in spans:
+    for start, end in sorted(kept):
         if end > at:
             segments += [Segment(text=text[at:start], role="trim"), Segment(text=text[max(at, start) : end])]
             at = end
-    return [*segments, Segment(text=text[at:], role="trim")]
+    return (*segments, Segment(text=text[at:], role="trim"))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Query:
-    """The base of all kinds of query. A new kind is a frozen dataclass whose `repr` shows all that it asks."""
+    """The base of all kinds of query. A new kind is a frozen dataclass whose fields' `repr`s show all that it asks."""
 
     prompt: Prompt
     about: tuple[str, ...] = field(default=(), repr=False)
@@ -180,8 +180,8 @@ class Answer:
     """Counts, such as tokens, that the run adds up."""
 
     def as_json(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in self.__slots__}
-        return {name: value for name, value in fields.items() if value or (name == "data" and value is not None)}
+        fields = {name: value for name in self.__slots__ if (value := getattr(self, name))}
+        return fields if self.data is None else {**fields, "data": self.data}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

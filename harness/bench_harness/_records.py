@@ -100,7 +100,8 @@ def example_from(line: dict[str, Any], space: LabelSpace, documents: Mapping[str
 
 
 def document_line(document: Document) -> dict[str, Any]:
-    return {**asdict(document), "tokens": document.tokens}
+    line = {name: getattr(document, name) for name in ("id", "text", "offsets", "sentences", "tokens")}
+    return {**line, "mentions": list(map(asdict, document.mentions))}
 
 
 def document_from(line: dict[str, Any]) -> Document:

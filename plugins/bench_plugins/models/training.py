@@ -92,7 +92,7 @@ class _Loop(Generic[S]):
         self._resume()
         state, options, processes = self._state, self._options, self._model.processes
         with progress("training", total=1) as bar:
-            bar.start_from(state.share)
+            bar.update(state.share)
             while state.share < 1 or state.batch:
                 batches = self._batches()
                 self._learner.module.train()
