@@ -16,11 +16,12 @@ from bench_harness._comparing import SliceChange
 RESULTS = Path(__file__).parents[2] / "results"
 SUBSETS = RESULTS / "subsets"
 """Runs with `--limit`. Leaderboards do not read this folder."""
+OF_PAIRS = ("mention-type", "entity-type", "similarity", "template")
 SLICES = {
-    "openpi": ("frequency", "attribute", "semantic-type"),
-    "openpi-ood": ("twins", "semantic-type"),
-    "ecb": ("mention-type", "entity-type", "template"),
-    "ecb-paper": ("mention-type", "entity-type", "similarity", "template"),
+    ("openpi", "test"): ("frequency", "attribute", "semantic-type"),
+    ("openpi-ood", "test"): ("twins", "semantic-type"),
+    ("ecb", "dev"): OF_PAIRS,
+    ("ecb-paper", "dev"): OF_PAIRS,
 }
 UNNAMED = "MiniLM-L6 zero trained"
 """The system that names no attribute, which those that do are compared with by frequency band."""
@@ -55,12 +56,13 @@ def _keep(run: Run) -> None:
     name = re.sub(r"[^a-z0-9]+", "-", f"{record.task} {record.split} {record.system} {run.id}".lower())
     folder, slicings = (SUBSETS if record.limit else RESULTS) / name, {}
     is_analysed = not record.limit and ("parameters" in record.model_facts or record.model == "sieve")
-    for by in SLICES.get(record.task, ()) if is_analysed else ():
+    slicers = SLICES.get((record.task, record.split), ())
+    for by in slicers if is_analysed else ():
         with suppress(bench.UserError):
             slicing = bench.slices(run, by)
             slicings[by] = {"columns": slicing.columns, **slicing.as_json()}
     folder.mkdir(parents=True)
-    if record.task in ("ecb", "ecb-paper") and not record.limit:
+    if slicers == OF_PAIRS and not record.limit:
         scores, gold = run.outcomes.scores, run.outcomes.gold
         counts = [np.histogram(scores[gold == side], 20, (0, 1))[0].tolist() for side in (False, True)]
         (folder / "histogram.json").write_text(json.dumps(counts) + "\n")
