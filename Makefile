@@ -4,6 +4,10 @@ EXTRAS ?= test
 BIN = $(VENV)/bin
 READY = $(VENV)/.installed-$(EXTRAS)
 
+# Modules are compiled when first imported, which halves the install. That needs Python to keep the bytecode.
+INSTALL = $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint
 
 run: $(READY)
@@ -24,6 +28,6 @@ lint: $(VENV)/.installed-dev
 # torch goes first, so that no other package chooses its build.
 $(VENV)/.installed-%: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt torch==2.13.0
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) --editable '.[$*]'
 	touch $@

@@ -120,13 +120,15 @@ def _read_json(text: str, path: Path) -> Table:
 
 
 _NOT_SPACE = re.compile(r"\S")
+_OPENING_QUOTE = re.compile(r'(?<![^\t\n])"(?:(?:[^"]|"")*+"(?![^\t\n]))?')
+"""A quotation mark at the start of a TSV field, with the whole field if it wraps it."""
 
 
 def _records(text: str, separator: str, path: Path, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the line that it starts on."""
     csv.field_size_limit(MAX_FIELD)
     # Programs write TSV without quoting, so there a quotation mark that does not wrap its field is text.
-    bare = separator == "\t" and re.search(r'(?:^|\t)"(?!(?:[^"]|"")*+"(?:\t|$))', text, re.MULTILINE)
+    bare = separator == "\t" and any(field[0] == '"' for field in _OPENING_QUOTE.finditer(text))
     quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
     reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=True, quoting=quoting)
     line = 1

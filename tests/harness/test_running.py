@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import signal
 import sqlite3
 from pathlib import Path
 
@@ -62,6 +63,7 @@ def test_limit_takes_whole_groups_and_changes_no_answer():
 
 
 def test_ctrl_c_gives_one_message_and_keeps_the_answers(cli):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
     stopped = cli(*TOY, "-o", "model.die_after=20", code=130)
     assert "interrupted" in stopped.err and "Traceback" not in stopped.err
     assert bench.list_runs() == []

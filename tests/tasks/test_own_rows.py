@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import bench_harness as bench
@@ -49,6 +49,7 @@ def test_a_file_as_people_save_it(content):
 
 
 @given(st.lists(st.text("ab,;\t|\"'\n=é", min_size=1).map(str.strip).filter(bool), min_size=1), st.sampled_from(",;\t"))
+@example([';\n"'], "\t")
 def test_what_a_csv_writer_writes_is_read_back(texts, separator):
     out = io.StringIO()
     csv.writer(out, delimiter=separator).writerows([("text", "label"), *((text, "yes") for text in texts)])
