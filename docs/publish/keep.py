@@ -70,7 +70,8 @@ def _keep(run: Run) -> None:
     (folder / "resamples.jsonl").write_text(json.dumps(resamples, separators=(",", ":")) + "\n")
     if slicings:
         (folder / "slices.json").write_text(json.dumps(slicings) + "\n")
-    (folder / "run.json").write_text(record.model_dump_json() + "\n", encoding="utf-8")
+    # The unknown ids of an imported file may quote the data.
+    (folder / "run.json").write_text(record.model_dump_json(exclude={"problems"}) + "\n", encoding="utf-8")
     for other in earlier:
         shutil.rmtree(other.path)
 
