@@ -56,5 +56,5 @@ if __name__ == "__main__":
         verdict("growth in time", long / short, at_most=12)
         verdict("growth in memory", much / little, at_most=12)
         if function is few_shot_run:
-            print(f"ms a query, with the imports and the reading of the corpus: {1000 * long / count:.3g}")
-            verdict("ms for each further query", 1000 * (long - short) / (count - few), at_most=0.2)
+            print(f"ms for each further query: {1000 * (long - short) / (count - few):.3g}")
+            verdict("ms a query, with the imports and the reading of the corpus", 1000 * long / count, at_most=0.2)
