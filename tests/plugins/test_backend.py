@@ -1,6 +1,7 @@
 """The transformers back end against plain, unbatched transformers."""
 
 import shutil
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -227,6 +228,14 @@ def test_the_cache_follows_the_weights_and_a_repeat_loads_none(tiny):
     assert " torch\n" not in python("-X", "importtime", *command).stderr
     transformers.GPT2LMHeadModel(plain(tiny("gpt2"))[0].config).save_pretrained("model")
     assert cached() == 0
+
+
+def test_subnormals_are_zero_only_while_the_model_works(tiny):
+    answers = backend(tiny("t5")).answer([choose(TEXTS[0])])
+    next(answers)
+    during = sys.float_info.min / 2
+    assert list(answers) == []
+    assert during == 0 < sys.float_info.min / 2
 
 
 def test_a_wrong_pairing_is_refused_before_weights_load(tiny, cli):

@@ -86,6 +86,14 @@ def test_plain_transformers_loads_a_checkpoint(tiny):
     assert run.predictions[0].scores == pytest.approx(theirs, abs=1e-4)
 
 
+@pytest.mark.parametrize(("has", "falls_back"), [({"avx512_bw": True}, True), ({"avx512_bf16": True}, False)])
+def test_bf16_is_not_emulated(tiny, monkeypatch, caplog, has, falls_back):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: has)
+    options = {"model.max_steps": 1, "model.mixed_precision": "bf16", "model.device": "cpu"}
+    bench.run(verb_task(), model=tiny("encoder"), prompter="zero", options=options)
+    assert ("training is in fp32" in caplog.text) == (falls_back or not torch.backends.mkldnn.is_available())
+
+
 def test_a_checkpoint_serves_other_tasks_and_evaluation_options_but_not_other_seeds(tiny):
     def reused(task="openpi", seed=0, **options):
         settings = {"model": {"max_steps": 2, "max_new_tokens": 2, **options.pop("model", {})}, **options}

@@ -82,7 +82,7 @@ class _Loop(Generic[S]):
         self._scaler = torch.amp.GradScaler(self._device.type, enabled=options.mixed_precision == "fp16")
         self._precision = {"no": None, "bf16": torch.bfloat16, "fp16": torch.float16}[options.mixed_precision]
         if self._precision == torch.bfloat16 and self._device.type == "cpu" and not cpu_has_bfloat16():
-            log.warning("this processor has no kernels for bf16, so training is in fp32.")
+            log.warning("this processor has no instructions for bf16, so training is in fp32.")
             self._precision = None
         self._at_once = options.train_batch_size
         self._state, self._best = State(), list[torch.Tensor]()

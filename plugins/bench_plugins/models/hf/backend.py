@@ -78,25 +78,30 @@ class Transformers(Model):
         return self._engines[role]
 
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
+        from bench_plugins.models.hf.kernels import without_subnormals
+
         for kind in dict.fromkeys(map(type, queries)):
             positions = [i for i, query in enumerate(queries) if type(query) is kind]
             first = queries[positions[0]]
-            engine = self._engines.get(self._role(first)) or self._load(first)
-            for i, answer in engine.answer([queries[i] for i in positions]):
-                yield positions[i], answer
+            with without_subnormals():
+                engine = self._engines.get(self._role(first)) or self._load(first)
+                for i, answer in engine.answer([queries[i] for i in positions]):
+                    yield positions[i], answer
 
     def fit(self, training: Training) -> Mapping[str, Any]:
         import torch
 
+        from bench_plugins.models.hf.kernels import without_subnormals
         from bench_plugins.models.hf.learner import PretrainedLearner
         from bench_plugins.models.training import train
 
         self._checkpoint, self._engines = None, {}
         lessons = training.lessons(0)
         torch.manual_seed(training.seed)  # For a fresh head, and the same in every process.
-        learner = PretrainedLearner(self._load(lessons[0].query, fresh=True), lessons, self._options)
         from_second = replace(training, lessons=lambda epoch: training.lessons(epoch) if epoch else lessons)
-        return train(learner, from_second, self._options, self)
+        with without_subnormals():
+            learner = PretrainedLearner(self._load(lessons[0].query, fresh=True), lessons, self._options)
+            return train(learner, from_second, self._options, self)
 
     def restore(self, folder: Path) -> None:
         if folder != self._checkpoint:

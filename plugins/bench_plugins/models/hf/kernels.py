@@ -1,6 +1,9 @@
 """Faster kernels for the same functions. The weights are untouched, so checkpoints stay plain."""
 
 import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -11,7 +14,23 @@ USUAL_ROWS = 256
 
 
 def cpu_has_bfloat16() -> bool:
-    return bool(torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    """Whether it has instructions for it. oneDNN also claims those where it emulates them, at a third of the speed."""
+    has = torch.cpu.get_capabilities()
+    return torch.backends.mkldnn.is_available() and any(map(has.get, ("avx512_bf16", "amx_bf16", "bf16")))
+
+
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    """Count numbers under 1e-38 as zero. T5's attention makes many, and Intel processors are slow on them.
+
+    PyTorch's threads take this setting when they start, so a model is best loaded within it.
+    """
+    was_on = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_on)
 
 
 def use_fast_kernels(network: torch.nn.Module) -> None:

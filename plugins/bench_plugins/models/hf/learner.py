@@ -10,6 +10,7 @@ import torch
 from bench_harness import Choose, Lesson, UserError, import_extra
 from bench_plugins.models.hf.encoders import Classifier
 from bench_plugins.models.hf.engine import Engine, Sample
+from bench_plugins.models.hf.kernels import cpu_has_bfloat16
 from bench_plugins.models.options import TransformersOptions
 from bench_plugins.models.training import Learner
 
@@ -29,7 +30,7 @@ class PretrainedLearner(Learner[Sample]):
             engine.start_from_priors(lessons)
         if options.dropout is not None:
             _set_dropout(self.module, options.dropout)
-        if options.mixed_precision != "no" and engine.device.type == "cpu":
+        if options.mixed_precision == "bf16" and engine.device.type == "cpu" and cpu_has_bfloat16():
             engine.network.set_attn_implementation("eager")  # The fused kernel's backward pass is slow there.
         if options.gradient_checkpointing:
             engine.network.activation_checkpointing_enable({"use_reentrant": False})
