@@ -11,7 +11,8 @@ runs:
     grid: {model: [openai-community/gpt2, EleutherAI/gpt-neo-125m]}
 small:
   runs:
-    - grid: {model: [sieve, streamline, e2e-coref]}
+    - grid: {model: [sieve, streamline]}
+    - {model: e2e-coref, model.epochs: 3}
     - prompter: qa
       shots: 4
       grid: {model: [openai-community/gpt2, EleutherAI/gpt-neo-125m]}

@@ -12,7 +12,8 @@ runs:
 small:
   # The vote is drawn from the same cached answers as the exact score, so it costs nothing more.
   runs:
-    - grid: {model: [string-match, logreg, sieve, streamline, e2e-coref, pair-features]}
+    - grid: {model: [string-match, logreg, sieve, streamline, pair-features]}
+    - {model: e2e-coref, model.epochs: 3}
     - prompter: qa
       shots: 4
       grid: {model: [openai-community/gpt2, EleutherAI/gpt-neo-125m]}

@@ -8,5 +8,7 @@ grid:
   shots.source: [simple/train, wsc/train, ecb/train]
 average: [model, shots.source]
 small:
+  # 300 pairs of ecb span 14 documents, which is enough for intervals. Those of ecb-paper span 3.
+  task: ecb
+  split: dev
   limit: 300
-  options: {prompter: {temperature: 1}}

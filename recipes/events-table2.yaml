@@ -24,7 +24,16 @@ runs:
     options: {model: {epochs: 10, lr: 5e-5, label_smoothing: 0.1}}
 small:
   runs:
-    - {prompter: single-attr, model: FacebookAI/roberta-base, limit: 60, model.dtype: bfloat16}
+    - prompter: single-attr
+      model: FacebookAI/roberta-base
+      task: openpi
+      limit: 150
+      prompter.wording: "{last_step} The {attribute} of the {entity} is {blank}. "
+    - prompter: single-attr
+      model: FacebookAI/roberta-base
+      task: openpi-ood
+      limit: 60
+      prompter.wording: "{last_step} The {attribute} of the {entity} is {blank}. "
     - {prompter: all-attr, model: google/flan-t5-small, limit: 60, shots: 10, shots.method: nearest, prompter.wording: question}
     - name: MiniLM-L6 zero trained
       task: openpi
@@ -46,7 +55,7 @@ small:
         prompter:
           wording: "Considering the following attributes: {attributes}. context: {last_step} What happens next to the {entity}?"
         model: {epochs: 1, max_steps: 300, lr: 1e-3, dropout: 0, mixed_precision: bf16}
-        fit: {tune_limit: 100}
+        fit: {tune_on: held-out, hold_out: 0.02, tune_limit: 100}
     - prompter: k-attr
       model: google/flan-t5-small
       train: true

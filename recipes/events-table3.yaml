@@ -34,4 +34,4 @@ small:
         prompter:
           wording: "Considering the following attributes: {attributes}. context: {last_step} What happens next to the {entity}?"
         model: {epochs: 1, max_steps: 300, lr: 1e-3, dropout: 0, mixed_precision: bf16}
-        fit: {tune_limit: 100}
+        fit: {tune_on: held-out, hold_out: 0.02, tune_limit: 100}
