@@ -25,5 +25,5 @@ small:
       model: google/flan-t5-small
       train: true
       options:
-        model: {epochs: 1, max_steps: 200, lr: 1e-3, dropout: 0, mixed_precision: bf16}
+        model: {epochs: 1, lr: 1e-3, dropout: 0, mixed_precision: bf16}
         fit: {tune_limit: 100}

@@ -34,7 +34,7 @@ small:
       task: openpi-ood
       limit: 60
       prompter.wording: "{last_step} The {attribute} of the {entity} is {blank}. "
-    - {prompter: all-attr, model: google/flan-t5-small, limit: 60, shots: 10, shots.method: nearest, prompter.wording: question}
+    - {prompter: all-attr, model: google/flan-t5-small, limit: 150, shots: 10, shots.method: nearest, prompter.wording: question}
     - name: MiniLM-L6 zero trained
       task: openpi
       prompter: zero

@@ -1,4 +1,4 @@
-"""What `results/` keeps of a run: its record, its headline's resamples and its analyses. None holds dataset text."""
+"""What `results/` keeps of a run: its record, some resamples and its analyses. None holds dataset text."""
 
 import json
 import re
@@ -20,7 +20,6 @@ OF_PAIRS = ("mention-type", "entity-type", "similarity", "template")
 SLICES = {
     ("openpi", "test"): ("frequency", "attribute", "semantic-type"),
     ("openpi-ood", "test"): ("twins", "semantic-type"),
-    ("ecb", "dev"): OF_PAIRS,
     ("ecb-paper", "dev"): OF_PAIRS,
 }
 UNNAMED = "MiniLM-L6 zero trained"
@@ -66,8 +65,10 @@ def _keep(run: Run) -> None:
         scores, gold = run.outcomes.scores, run.outcomes.gold
         counts = [np.histogram(scores[gold == side], 20, (0, 1))[0].tolist() for side in (False, True)]
         (folder / "histogram.json").write_text(json.dumps(counts) + "\n")
-    resamples = {"metric": headline, "values": run.resamples.get(headline, [])}
-    (folder / "resamples.jsonl").write_text(json.dumps(resamples, separators=(",", ":")) + "\n")
+    # Accuracy shows how a prompt sways a model that is at chance, which F1 hardly does.
+    tested = dict.fromkeys([headline, *["accuracy"] * (record.prompter == "qa")])
+    resamples = ({"metric": name, "values": run.resamples.get(name, [])} for name in tested)
+    (folder / "resamples.jsonl").write_text("".join(json.dumps(x, separators=(",", ":")) + "\n" for x in resamples))
     if slicings:
         (folder / "slices.json").write_text(json.dumps(slicings) + "\n")
     # The unknown ids of an imported file may quote the data.

@@ -44,8 +44,8 @@ def difference(change: Any) -> str:
     return f"{points}, p {'= ' * (change.p >= 0.001)}{p_value(change.p).replace('<', '< ')}"
 
 
-def versus(first: Run, second: Run) -> str:
-    return difference(bench.compare(first, second).metrics["f1"])
+def versus(first: Run, second: Run, metric: str = "f1") -> str:
+    return difference(bench.compare(first, second).metrics[metric])
 
 
 def command(run: Run) -> str:
