@@ -32,9 +32,9 @@ small:
     - prompter: single-attr
       model: FacebookAI/roberta-base
       task: openpi-ood
-      limit: 60
       prompter.wording: "{last_step} The {attribute} of the {entity} is {blank}. "
-    - {prompter: all-attr, model: google/flan-t5-small, limit: 150, shots: 10, shots.method: nearest, prompter.wording: question}
+    - {task: openpi, limit: 150, prompter: all-attr, model: google/flan-t5-small, shots: 10, shots.method: nearest, prompter.wording: question}
+    - {task: openpi-ood, prompter: all-attr, model: google/flan-t5-small, shots: 10, shots.method: nearest, prompter.wording: question}
     - name: MiniLM-L6 zero trained
       task: openpi
       prompter: zero
@@ -48,6 +48,15 @@ small:
         model: {epochs: 1, max_steps: 1200, train_batch_size: 32, dropout: 0, mixed_precision: bf16}
         decision: {threshold: tune}
         fit: {tune_limit: 200}
+    - task: openpi-ood
+      prompter: single-attr
+      model: FacebookAI/roberta-base
+      train: true
+      options:
+        prompter: {wording: "{last_step} The {attribute} of the {entity} is {blank}. "}
+        model: {epochs: 1, max_steps: 1000, train_batch_size: 32, dropout: 0, mixed_precision: bf16}
+        decision: {threshold: tune}
+        fit: {tune_limit: 100}
     - prompter: all-attr
       model: google/flan-t5-small
       train: true
@@ -61,6 +70,17 @@ small:
       train: true
       options:
         prompter:
+          wording: "Consider the following attributes: {attributes}. context: {last_step} What happens next to the {entity}?"
+        model: {epochs: 1, max_steps: 1000, lr: 1e-3, negatives: 0.4, dropout: 0, mixed_precision: bf16}
+        fit: {tune_on: held-out, hold_out: 0.02, tune_limit: 100}
+    # k = 1 is the best on openpi-ood dev, by events-k. This reuses the checkpoint of the run above.
+    - task: openpi-ood
+      prompter: k-attr
+      model: google/flan-t5-small
+      train: true
+      options:
+        prompter:
+          k: 1
           wording: "Consider the following attributes: {attributes}. context: {last_step} What happens next to the {entity}?"
         model: {epochs: 1, max_steps: 1000, lr: 1e-3, negatives: 0.4, dropout: 0, mixed_precision: bf16}
         fit: {tune_on: held-out, hold_out: 0.02, tune_limit: 100}
