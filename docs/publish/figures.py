@@ -32,18 +32,21 @@ def _histograms(runs: list[Run]) -> Chart:
 
 
 def _figures() -> Iterator[tuple[str, Chart]]:
-    trained = [one("openpi", x) for x in (UNNAMED, "flan-t5-small k-attr trained")]
+    named = ("MiniLM-L6 single-attr", "flan-t5-small all-attr trained", "flan-t5-small k-attr trained")
+    trained = [one("openpi", x) for x in (UNNAMED, *named)]
     yield "frequency", _by("frequency", trained)
     yield "attributes", _by("attribute", trained)
     yield "semantic-types", _by("semantic-type", trained)
     yield "twins", _by("twins", select("openpi-ood", "label-match"))
-    sweeps = {"openpi": select("openpi", split="dev", limit=200), "openpi-ood": select("openpi-ood", split="dev")}
+    limits = {"openpi": 200, "openpi-ood": None}
+    sweeps = {task: select(task, "flan-t5-small k-attr", split="dev", limit=limit) for task, limit in limits.items()}
     series = {task: {x.record.options["prompter.k"]: x.metrics["f1"] for x in runs} for task, runs in sweeps.items()}
     yield "k", charts.against_option("k", series, "f1")
-    systems = [one("ecb", name, split="dev") for name in ("gpt2", "sieve", "streamline")]
+    gpts = [one("ecb-paper", name, combine="mean") for name in ("gpt2", "gpt-neo")]
+    systems = gpts + [one("ecb-paper", name) for name in ("sieve", "e2e-coref", "streamline")]
     yield "scores", _histograms(systems)
     yield "similarity", _by("similarity", systems)
-    for run in (systems[0], systems[-1]):
+    for run in systems[:-1]:
         for by in ("mention-type", "entity-type"):
             yield f"{by}-{run.record.system.split()[0]}", charts.heat_map(run.record.system, kept_slices(run, by))
     tested = charts.scores({x.record.system: x for x in select("ecb", split="test")}, "f1")

@@ -16,11 +16,14 @@ RUNS = kept_runs()
 
 
 def select(task: str, system: str = "", *, limit: int | None = None, **fields: Any) -> list[Run]:
-    """The runs whose system starts with these words. A field is one of the record's, or an option's last name."""
+    """The runs whose system starts with these words.
+
+    A field is one of the record's, or an option's last name. A list for it matches any of its items.
+    """
 
     def has(run: Run, key: str, value: Any) -> bool:
         options = {name.rpartition(".")[2]: x for name, x in run.record.options.items()}
-        return getattr(run.record, key, options.get(key)) == value
+        return getattr(run.record, key, options.get(key)) in (value if isinstance(value, list) else [value])
 
     wanted = {"task": task, "limit": limit, **fields}
     return [run for run in RUNS if run.record.system.startswith(system) and all(has(run, *x) for x in wanted.items())]
