@@ -10,6 +10,7 @@ grid:
   model.label_smoothing: [0, 0.1, 0.2]
 choose: f1
 small:
+  name: MiniLM-L6 zero, 100 steps
   prompter: zero
   model: sentence-transformers/all-MiniLM-L6-v2
   options:
