@@ -1,6 +1,8 @@
+import errno
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -128,6 +130,24 @@ def test_a_killed_training_resumes_to_the_same_weights(tiny, monkeypatch):
             bench.run("task.yaml", **choices)
     assert same_weights(unbroken, checkpoint(bench.run("task.yaml", **choices)))
     assert len(taken) == 18 + 2
+
+
+@pytest.mark.parametrize("cause", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
+def test_a_save_that_is_cut_short_raises_its_cause(tiny, monkeypatch, cause):
+    save, cut = torch.save, []
+
+    def cut_short(content, file):
+        def write(data):
+            if len(data) > 1000 and not cut:
+                cut.append(True)
+                raise cause
+            return file.write(data)
+
+        save(content, SimpleNamespace(write=write, flush=file.flush))
+
+    monkeypatch.setattr(torch, "save", cut_short)
+    with pytest.raises(type(cause)):
+        bench.run(verb_task(), model=tiny("encoder"), prompter="zero", options={**QUICK, "model.save_minutes": 0})
 
 
 def test_accumulation_and_out_of_memory_keep_the_step(tiny, monkeypatch):

@@ -242,7 +242,10 @@ class _Loop(Generic[S]):
                 "scaler": self._scaler.state_dict(),
             }
             with self._file.with_suffix(".part").open("wb") as file:
-                torch.save(content, file)
+                try:
+                    torch.save(content, file)
+                except RuntimeError as error:  # Closing the half-written archive hides a Ctrl-C or a full disk.
+                    raise error.__context__ or error from None
             self._file.with_suffix(".part").replace(self._file)
         self._saved = time.monotonic()
 
