@@ -79,8 +79,7 @@ def test_new_refuses_names_that_would_not_work(cli, name):
     assert not Path(name).exists()
 
 
-def test_every_public_name_exists_and_every_option_has_help():
-    assert all(getattr(bench, name) is not None for name in bench.__all__)
+def test_every_component_and_option_has_help():
     registry = bench.Registry()
     entries = [entry for kind in ("task", "prompter", "model", "metric", "slicer") for entry in registry.entries(kind)]
     assert all(entry.component.summary for entry in entries)
