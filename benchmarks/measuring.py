@@ -30,7 +30,7 @@ def _call(folder: str, function: Callable[..., Any], arguments: tuple[Any, ...])
 
 def scratch(folder: str) -> dict[str, str]:
     """Variables that put runs and answers in this folder, and leave the data where it is."""
-    from bench_harness._folders import data_dir
+    from bench_harness._util.folders import data_dir
 
     return {"BENCH_DATA_DIR": str(data_dir()), "BENCH_CACHE_DIR": f"{folder}/cache", "BENCH_RUNS_DIR": f"{folder}/runs"}
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 import bench_harness as bench
-from bench_harness._bootstrap import _draw, _number_groups, measure
+from bench_harness._stats.bootstrap import _draw, _number_groups, measure
 from measuring import alone, timed, verdict
 
 RESAMPLES, THROUGH_SKLEARN = 10_000, 500

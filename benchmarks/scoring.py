@@ -9,10 +9,10 @@ from typing import Any
 
 import peers
 from bench_harness import Choice, Choose, Context, Prompt, Registry
-from bench_harness._config import make_request
-from bench_harness._data import take_groups
-from bench_harness._plan import make_plan
-from bench_harness._predicting import first_queries
+from bench_harness._api.data import take_groups
+from bench_harness._engine.plan import make_plan
+from bench_harness._engine.predicting import first_queries
+from bench_harness._engine.request import make_request
 from measuring import alone, timed, verdict
 
 GPT2, FLAN = "openai-community/gpt2", "google/flan-t5-small"

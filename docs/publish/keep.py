@@ -11,7 +11,7 @@ import numpy as np
 
 import bench_harness as bench
 from bench_harness import Estimate, Run, SliceScore, Slicing
-from bench_harness._comparing import SliceChange
+from bench_harness._analysis.comparing import SliceChange
 
 RESULTS = Path(__file__).parents[2] / "results"
 SUBSETS = RESULTS / "subsets"

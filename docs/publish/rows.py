@@ -7,9 +7,9 @@ from typing import Any
 
 import bench_harness as bench
 from bench_harness import Estimate, Run
-from bench_harness._folding import mean_estimates
+from bench_harness._stats.averages import mean_estimates
 from bench_harness._views.boards import in_markdown, sheets
-from bench_harness._views.text import p_value, percent, with_interval
+from bench_harness._views.numbers import p_value, percent, with_interval
 from keep import kept_runs
 
 RUNS = kept_runs()

@@ -3,17 +3,12 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from bench_harness._context import Context
-from bench_harness._data import Document, Example, Item, Label, LabelKind, LabelSpace, Mention, Prediction, Span
-from bench_harness._downloads import Source
-from bench_harness._errors import UserError, import_extra, log, some, unknown
-from bench_harness._hashing import digest, digest_folder, seeded
-from bench_harness._hooks import Component, hookimpl
-from bench_harness._model import Model, Processes, Training
-from bench_harness._options import Options, option
-from bench_harness._progress import progress
-from bench_harness._prompter import Prompter, Reading, Shots, no_shots
-from bench_harness._queries import (
+from bench_harness._api.data import Document, Example, Item, Label, LabelKind, LabelSpace, Mention, Prediction, Span
+from bench_harness._api.hooks import Component, hookimpl
+from bench_harness._api.model import Model, Processes, Training
+from bench_harness._api.options import Options, option
+from bench_harness._api.prompter import Prompter, Reading, Shots, no_shots
+from bench_harness._api.queries import (
     BLANK,
     LOG_ZERO,
     Answer,
@@ -28,41 +23,46 @@ from bench_harness._queries import (
     Segment,
     Shot,
 )
-from bench_harness._records import Estimate, RunRecord
-from bench_harness._registry import Registry
-from bench_harness._slicer import Slice, Slicer, SliceScore
-from bench_harness._store import Run, list_runs, load_run
-from bench_harness._task import Card, Imported, Published, Reader, Task
-from bench_harness._yaml import Record, read_text, read_yaml
+from bench_harness._api.slicer import Slice, Slicer, SliceScore
+from bench_harness._api.task import Card, Imported, Published, Reader, Task
+from bench_harness._plugins.context import Context
+from bench_harness._plugins.registry import Registry
+from bench_harness._store.records import Estimate, RunRecord
+from bench_harness._store.runs import Run, list_runs, load_run
+from bench_harness._util.downloads import Source
+from bench_harness._util.errors import UserError, import_extra, log, some, unknown
+from bench_harness._util.hashing import digest, digest_folder, seeded
+from bench_harness._util.progress import progress
+from bench_harness._util.yaml import Record, read_text, read_yaml
 
 if TYPE_CHECKING:
-    from bench_harness._comparing import Comparison, compare
-    from bench_harness._leaderboard import Leaderboard, leaderboard
-    from bench_harness._metric import Array, CountMetric, Metric, Outcomes, ratio
-    from bench_harness._mistakes import Mistake, mistakes
-    from bench_harness._prompts import prompts
-    from bench_harness._report import report
-    from bench_harness._runner import run
-    from bench_harness._scoring import score
-    from bench_harness._slicing import Slicing, slices
-    from bench_harness._sweep import SweepResult, sweep
-    from bench_harness._tables import Row, Table, read_table
-    from bench_harness._values import LabelReader
+    from bench_harness._analysis.comparing import Comparison, compare
+    from bench_harness._analysis.leaderboard import Leaderboard, leaderboard
+    from bench_harness._analysis.mistakes import Mistake, mistakes
+    from bench_harness._analysis.slicing import Slicing, slices
+    from bench_harness._api.label_reader import LabelReader
+    from bench_harness._api.metric import Array, CountMetric, Metric, Outcomes, ratio
+    from bench_harness._engine.run import run
+    from bench_harness._util.tables import Row, Table, read_table
+    from bench_harness._views.report.build import report
+    from bench_harness._workflows.prompts import prompts
+    from bench_harness._workflows.scoring import score
+    from bench_harness._workflows.sweep import SweepResult, sweep
 
 # These wait until they are used, so that help and listings start without NumPy.
 _LAZY = {
-    "_comparing": ("Comparison", "compare"),
-    "_leaderboard": ("Leaderboard", "leaderboard"),
-    "_metric": ("Array", "CountMetric", "Metric", "Outcomes", "ratio"),
-    "_mistakes": ("Mistake", "mistakes"),
-    "_prompts": ("prompts",),
-    "_report": ("report",),
-    "_runner": ("run",),
-    "_scoring": ("score",),
-    "_slicing": ("Slicing", "slices"),
-    "_sweep": ("SweepResult", "sweep"),
-    "_tables": ("Row", "Table", "read_table"),
-    "_values": ("LabelReader",),
+    "_analysis.comparing": ("Comparison", "compare"),
+    "_analysis.leaderboard": ("Leaderboard", "leaderboard"),
+    "_api.metric": ("Array", "CountMetric", "Metric", "Outcomes", "ratio"),
+    "_analysis.mistakes": ("Mistake", "mistakes"),
+    "_workflows.prompts": ("prompts",),
+    "_views.report.build": ("report",),
+    "_engine.run": ("run",),
+    "_workflows.scoring": ("score",),
+    "_analysis.slicing": ("Slicing", "slices"),
+    "_workflows.sweep": ("SweepResult", "sweep"),
+    "_util.tables": ("Row", "Table", "read_table"),
+    "_api.label_reader": ("LabelReader",),
 }
 
 

@@ -9,22 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from bench_harness._asking import Asker
-from bench_harness._config import make_request
-from bench_harness._context import Context
-from bench_harness._data import Example, Mention, Prediction, digest_examples, take_groups
-from bench_harness._decision import predictions_from
-from bench_harness._fitting import Fitter, choose_data
-from bench_harness._hashing import seeded
-from bench_harness._metric import Outcomes
-from bench_harness._plan import make_plan
-from bench_harness._predicting import first_queries, predict
-from bench_harness._prompter import Prompter
-from bench_harness._queries import LOG_ZERO, Answer, Choose, Classify, Query
-from bench_harness._registry import Registry
-from bench_harness._slicing import build_slicer, slices
-from bench_harness._store import Run
-from bench_harness._task import read_split
+from bench_harness._analysis.slicing import build_slicer, slices
+from bench_harness._api.data import Example, Mention, Prediction, digest_examples, take_groups
+from bench_harness._api.metric import Outcomes
+from bench_harness._api.prompter import Prompter
+from bench_harness._api.queries import LOG_ZERO, Answer, Choose, Classify, Query
+from bench_harness._api.task import read_split
+from bench_harness._engine.asking import Asker
+from bench_harness._engine.decision import predictions_from
+from bench_harness._engine.fitting import Fitter, choose_data
+from bench_harness._engine.plan import make_plan
+from bench_harness._engine.predicting import first_queries, predict
+from bench_harness._engine.request import make_request
+from bench_harness._plugins.context import Context
+from bench_harness._plugins.registry import Registry
+from bench_harness._store.runs import Run
+from bench_harness._util.hashing import seeded
 
 __all__ = ["check_metric", "check_model", "check_prompter", "check_slicer", "check_task"]
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import bench_harness as bench
-from bench_harness._grid import read_sweep, recipes
+from bench_harness._workflows.sweep_file import read_sweep, recipes
 
 TRAINED = ("streamline", "e2e-coref")
 

@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import bench_harness as bench
-from bench_harness import _tables
+from bench_harness._util import tables
 from bench_harness.testing import check_task
 from support import examples_of, write_card, write_lines
 
@@ -144,7 +144,7 @@ def test_what_is_wrong_is_named(content, keys, message):
 
 def test_a_file_past_the_limit_is_refused_unread():
     with open("rows.csv", "wb") as file:
-        file.truncate(_tables.MAX_BYTES + 1)
+        file.truncate(tables.MAX_BYTES + 1)
     with pytest.raises(bench.UserError, match="larger than the limit"):
         examples_of(write_card(data="rows.csv", inputs=["text"], label="label"), "test")
 

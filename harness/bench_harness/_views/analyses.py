@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from bench_harness._comparing import Comparison
-from bench_harness._errors import some
-from bench_harness._leaderboard import caveat_of
-from bench_harness._store import Run
-from bench_harness._sweep import Cell, SweepResult, describe, differing
+from bench_harness._analysis.comparing import Comparison
+from bench_harness._analysis.leaderboard import caveat_of
+from bench_harness._store.runs import Run
+from bench_harness._util.errors import some
+from bench_harness._views.numbers import p_value, percent, title_of
 from bench_harness._views.runs import Parts, run_summary
 from bench_harness._views.terminal import estimate_cell, table, text
-from bench_harness._views.text import p_value, percent, title_of
+from bench_harness._workflows.sweep import Cell, SweepResult, describe, differing
 
 MOVES_SHOWN = 5
 

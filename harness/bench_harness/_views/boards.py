@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from rich.console import RenderableType
 
-from bench_harness._leaderboard import Leaderboard, Standing
-from bench_harness._records import Estimate
+from bench_harness._analysis.leaderboard import Leaderboard, Standing
+from bench_harness._store.records import Estimate
+from bench_harness._util.text import as_csv, latex, markdown
+from bench_harness._views.numbers import percent, title_of, with_interval
 from bench_harness._views.terminal import estimate_cell, table, text
-from bench_harness._views.text import as_csv, latex, markdown, percent, title_of, with_interval
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from bench_harness._options import Options
-from bench_harness._registry import Entry, Registry
-from bench_harness._store import list_runs
+from bench_harness._api.options import Options
+from bench_harness._plugins.registry import Entry, Registry
+from bench_harness._store.runs import list_runs
+from bench_harness._views.numbers import percent
 from bench_harness._views.terminal import table, text
-from bench_harness._views.text import percent
 
 Parts = Iterator[RenderableType]
 

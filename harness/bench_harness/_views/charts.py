@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from bench_harness._errors import import_extra
-from bench_harness._records import Estimate
-from bench_harness._slicing import Slicing
-from bench_harness._store import Run
-from bench_harness._views.text import percent, printable, title_of
+from bench_harness._analysis.slicing import Slicing
+from bench_harness._store.records import Estimate
+from bench_harness._store.runs import Run
+from bench_harness._util.errors import import_extra
+from bench_harness._util.text import printable
+from bench_harness._views.numbers import percent, title_of
 
 Named = Mapping[str, Run]
 MOST_SLICES = 25

@@ -8,13 +8,13 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from bench_harness._data import Mention
-from bench_harness._leaderboard import caveat_of, subset_of
-from bench_harness._mistakes import Mistake, count_kinds
-from bench_harness._slicing import Slicing
-from bench_harness._store import Run
+from bench_harness._analysis.leaderboard import caveat_of, subset_of
+from bench_harness._analysis.mistakes import Mistake, count_kinds
+from bench_harness._analysis.slicing import Slicing
+from bench_harness._api.data import Mention
+from bench_harness._store.runs import Run
+from bench_harness._views.numbers import percent, span, title_of
 from bench_harness._views.terminal import estimate_cell, table, text
-from bench_harness._views.text import percent, span, title_of
 
 Parts = Iterator[RenderableType]
 ANSWERS_SHOWN = 5

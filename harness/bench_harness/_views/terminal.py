@@ -7,8 +7,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from bench_harness._records import Estimate
-from bench_harness._views.text import percent, printable, span
+from bench_harness._store.records import Estimate
+from bench_harness._util.text import printable
+from bench_harness._views.numbers import percent, span
 
 
 def text(value: object, style: str = "") -> Text:

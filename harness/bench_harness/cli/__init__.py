@@ -8,8 +8,8 @@ from typing import NoReturn
 
 import click
 
-from bench_harness._errors import UserError, log
-from bench_harness._views.text import printable
+from bench_harness._util.errors import UserError, log
+from bench_harness._util.text import printable
 from bench_harness.cli import analysing, browsing, running
 from bench_harness.cli.flags import common
 

@@ -48,27 +48,27 @@ def leaderboard(tasks: tuple[str, ...], form: str, mine: bool, **choices: Any) -
 @flags.together(flags.options, flags.as_json, flags.common)
 def show(run: str, by: str | None, errors: bool, as_json: bool, options: dict[str, str], **asked: Any) -> None:
     """Show a RUN, by its id, a prefix of that, its name or its path."""
-    from bench_harness import _mistakes
+    from bench_harness._analysis import mistakes
     from bench_harness._views import runs, terminal
 
     stored, limit, export = harness.load_run(run), asked["limit"], asked["export"]
     content: Any
     if asked["tally"]:
-        content = _mistakes.tally(asked["tally"])
+        content = mistakes.tally(asked["tally"])
         parts = runs.tallied(content)
     elif errors or export or asked["label"] or asked["slice_"]:
         filters = {"label": asked["label"], "by": by, "slice": asked["slice_"]}
         found = harness.mistakes(stored, options=options, registry=flags.registry(), **filters)
         usual = 50 if export else len(found) if as_json else 5
-        shown = _mistakes.sample_of(found, usual if limit is None else limit, asked["seed"])
+        shown = mistakes.sample_of(found, usual if limit is None else limit, asked["seed"])
         if export:
-            _mistakes.export_mistakes(shown, export)
-            kinds = ", ".join(_mistakes.KINDS_BY_HAND)
+            mistakes.export_mistakes(shown, export)
+            kinds = ", ".join(mistakes.KINDS_BY_HAND)
             harness.log.info(
                 "wrote %d mistakes. Fill in `kind` (%s, or your own), then use --tally.", len(shown), kinds
             )
             return
-        content = {"count": len(found), "kinds": _mistakes.count_kinds(found), "mistakes": [x.as_json() for x in shown]}
+        content = {"count": len(found), "kinds": mistakes.count_kinds(found), "mistakes": [x.as_json() for x in shown]}
         parts = runs.mistake_list(found, shown, stored)
     elif by:
         sliced = harness.slices(stored, by, options=options, registry=flags.registry())

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bench_harness._errors import log, unknown
-from bench_harness._registry import KINDS
+from bench_harness._plugins.registry import KINDS
+from bench_harness._util.errors import log, unknown
 from bench_harness.cli import flags
 
 if TYPE_CHECKING:
-    from bench_harness._plan import TaskData
+    from bench_harness._engine.plan import TaskData
 
 LISTS = (*(f"{kind}s" for kind in KINDS), "plugins", "options", "recipes", "runs")
 
@@ -30,13 +30,13 @@ def list_(what: str | None, name: str | None) -> None:
     elif kind in KINDS:
         terminal.show(*(catalogue.component(registry, kind, name) if name else catalogue.components(registry, kind)))
     elif kind == "option":
-        from bench_harness._plan import CORE_OPTIONS
+        from bench_harness._engine.plan import CORE_OPTIONS
 
         terminal.show(
             *(part for section, fields in CORE_OPTIONS.items() for part in catalogue.options(fields, section))
         )
     elif kind == "recipe":
-        from bench_harness._grid import read_sweep, recipes
+        from bench_harness._workflows.sweep_file import read_sweep, recipes
 
         if name:
             click.echo(read_sweep(name)[1].read_text(encoding="utf-8"), nl=False)
@@ -59,7 +59,7 @@ _of_task = flags.together(click.argument("task"), flags.split, flags.options, fl
 
 
 def _open(task: str, options: dict[str, str], sample: bool | None) -> "TaskData":
-    from bench_harness._plan import TaskData, checked_options
+    from bench_harness._engine.plan import TaskData, checked_options
 
     return TaskData(task, checked_options(options, ("task",)), sample=bool(sample), registry=flags.registry())
 
@@ -77,8 +77,8 @@ def fetch(split: str | None, **choices: Any) -> None:
 @flags.together(_of_task, flags.as_json)
 def stats(split: str | None, as_json: bool, **choices: Any) -> None:
     """Count examples, groups and labels."""
-    from bench_harness._datasets import statistics
     from bench_harness._views import catalogue, terminal
+    from bench_harness._workflows.datasets import statistics
 
     found = statistics(_open(**choices), split)
     flags.print_json(found) if as_json else terminal.show(*catalogue.data_statistics(found))
@@ -89,7 +89,7 @@ def stats(split: str | None, as_json: bool, **choices: Any) -> None:
 @click.option("--documents", is_flag=True, help="Print the documents that the mentions point into.")
 def export(split: str | None, documents: bool, **choices: Any) -> None:
     """Print the examples as JSON Lines."""
-    from bench_harness._datasets import export_lines
+    from bench_harness._workflows.datasets import export_lines
 
     for line in export_lines(_open(**choices), split, documents=documents):
         flags.print_json(line, indent=None)
@@ -100,7 +100,7 @@ def export(split: str | None, documents: bool, **choices: Any) -> None:
 @flags.common
 def new(name: str) -> None:
     """Write a plugin package in the folder NAME, ready to install."""
-    from bench_harness._scaffold import write_plugin
+    from bench_harness._plugins.scaffold import write_plugin
 
     write_plugin(Path(name), flags.registry())
     log.info(

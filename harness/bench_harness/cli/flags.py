@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from bench_harness._errors import UserError, log
-from bench_harness._registry import Registry
+from bench_harness._plugins.registry import Registry
+from bench_harness._util.errors import UserError, log
 
 Decorator = Callable[[Any], Any]
 

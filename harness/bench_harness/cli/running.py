@@ -27,7 +27,7 @@ def run(task: str, as_json: bool, metrics: list[str], **choices: Any) -> None:
 @flags.together(flags.choices, flags.as_json, flags.common)
 def prompts(task: str, as_json: bool, **choices: Any) -> None:
     """Print what the model would be asked, as it would see it."""
-    from bench_harness._views.text import printable
+    from bench_harness._util.text import printable
 
     for line in harness.prompts(task, registry=flags.registry(), **choices):
         if as_json:

@@ -14,13 +14,18 @@ def bench_models() -> list[Component[Any]]:
         return Component(name=name, build=f"{__name__}.{build}", summary=summary, options=options, argument=argument)
 
     return [
-        model("majority", "priors:Majority", "Always the most frequent answer in training"),
-        model("random", "priors:Chance", "Labels drawn at random", o.RandomOptions),
-        model("logreg", "logreg:LogReg", "Logistic regression on n-grams, or on mention pairs", o.LogRegOptions),
+        model("majority", "baselines.priors:Majority", "Always the most frequent answer in training"),
+        model("random", "baselines.priors:Chance", "Labels drawn at random", o.RandomOptions),
         model(
-            "label-match", "label_match:LabelMatch", "Scores labels by meaning, unseen ones too", o.LabelMatchOptions
+            "logreg", "baselines.logreg:LogReg", "Logistic regression on n-grams, or on mention pairs", o.LogRegOptions
         ),
-        model("ensemble", "ensemble:Ensemble", "The mean score of several classifiers", o.EnsembleOptions),
+        model(
+            "label-match",
+            "baselines.label_match:LabelMatch",
+            "Scores labels by meaning, unseen ones too",
+            o.LabelMatchOptions,
+        ),
+        model("ensemble", "baselines.ensemble:Ensemble", "The mean score of several classifiers", o.EnsembleOptions),
         model(
             "string-match", "coref.rules:StringMatch", "Mentions corefer if they are spelt alike", o.StringMatchOptions
         ),
@@ -32,5 +37,5 @@ def bench_models() -> list[Component[Any]]:
             "pair-features", "coref.pair_features:PairFeatures", "Attention and sieve features", o.PairFeatureOptions
         ),
         model("transformers", "hf.backend:Transformers", "Any hub model or folder", o.TransformersOptions, "NAME"),
-        model("openai", "openai:OpenAi", "Any OpenAI-compatible server", o.OpenAiOptions, "NAME"),
+        model("openai", "served.openai:OpenAi", "Any OpenAI-compatible server", o.OpenAiOptions, "NAME"),
     ]

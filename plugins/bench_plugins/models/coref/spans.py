@@ -43,7 +43,7 @@ class Streamline(Model):
     def fit(self, training: Training) -> Mapping[str, Any]:
         import torch
 
-        from bench_plugins.models.training import train
+        from bench_plugins.models.hf.training import train
 
         self._folder = None
         torch.manual_seed(training.seed)

@@ -93,7 +93,7 @@ class Transformers(Model):
 
         from bench_plugins.models.hf.kernels import without_subnormals
         from bench_plugins.models.hf.learner import PretrainedLearner
-        from bench_plugins.models.training import train
+        from bench_plugins.models.hf.training import train
 
         self._checkpoint, self._engines = None, {}
         lessons = training.lessons(0)

@@ -1,0 +1,1 @@
+"""Reading stored runs: rankings, comparisons, slices and mistakes."""

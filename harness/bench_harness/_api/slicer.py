@@ -1,0 +1,51 @@
+"""The Slicer seam: parts of a stored run, chosen by example or by label."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from bench_harness._api.data import Prediction
+
+if TYPE_CHECKING:
+    from bench_harness._store.records import Estimate
+    from bench_harness._store.runs import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slice:
+    name: str
+    column: str = ""
+    """With a column, the slices form a grid in which `name` is the row."""
+    rows: Sequence[int] | None = None
+    """Positions in `run.examples`. All, if `None`."""
+    labels: Sequence[str] | None = None
+    predictions: Sequence[Prediction] | None = None
+    """Stand-ins for all of the run's predictions, such as those of one template."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SliceScore:
+    name: str
+    column: str
+    examples: int
+    support: int
+    """Gold labels in the slice."""
+    metrics: "Mapping[str, Estimate]"
+
+
+class Slicer(ABC):
+    metrics: tuple[str, ...] = ()
+    """Metrics to measure besides the run's own."""
+    headline: str = ""
+    """The number to show first. The run's headline, if empty."""
+    on_request: bool = False
+    """Whether comparisons and reports leave it out unless asked, as when it loads a model."""
+
+    @abstractmethod
+    def slices(self, run: "Run") -> Iterable[Slice]:
+        """The slices, in the order to show them. Raise a `UserError` if the run has nothing to slice by."""
+
+    def summary(self, run: "Run", scores: Sequence[SliceScore]) -> Mapping[str, Any]:
+        """Figures about the slices as a whole, such as a correlation."""
+        return {}

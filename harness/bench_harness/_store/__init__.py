@@ -1,0 +1,1 @@
+"""Runs and cached answers on disk."""

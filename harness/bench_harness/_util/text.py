@@ -1,0 +1,36 @@
+"""Users' text, kept as text wherever it is written."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
+_LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}", **{c: f"\\{c}" for c in "&%$#_{}"}}
+
+
+def printable(text: object) -> str:
+    """With control characters spelt out, so that none can steer a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        return "'" * bool(re.match(r"\s*[=+\-@]|[\t\r]", value)) + printable(value)
+
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return out.getvalue()
+
+
+def markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#!{}])", r"\\\1", " ".join(printable(text).split()))
+
+
+def latex(text: str) -> str:
+    return "".join(_LATEX.get(c, c) for c in " ".join(printable(text).split())).replace("–", "--")

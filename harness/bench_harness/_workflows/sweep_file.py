@@ -1,0 +1,90 @@
+"""Sweep files, and the cells that they stand for."""
+
+import math
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from pydantic import model_validator
+
+from bench_harness._api.options import flatten
+from bench_harness._engine.plan import Request
+from bench_harness._engine.request import Config
+from bench_harness._util.errors import UserError, unknown
+from bench_harness._util.folders import shipped
+from bench_harness._util.yaml import read_yaml
+
+MAX_CELLS = 10_000
+
+
+class Block(Config):
+    """The choices of a run, as in a config file, and axes to cross them with."""
+
+    grid: dict[str, list[Any]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_axes(cls, content: Any) -> Any:
+        for key in ("task", "prompter", "model", "split", "shots", "seed") if isinstance(content, dict) else ():
+            if isinstance(content.get(key), list):
+                raise ValueError(f"'{key}' has several values, so it belongs under `grid:`")
+        return content
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        given = self.model_dump(exclude_unset=True, include=set(Request.model_fields))
+        return {**given.pop("options", {}), **given}
+
+
+class Variant(Block):
+    summary: str = ""
+    runs: tuple[Block, ...] = ()
+    """Each adds to the choices and axes around it."""
+    average: tuple[str, ...] = ()
+    """Axes to average over in the table. Seeds always are."""
+    columns: tuple[str, ...] = ()
+    slices: tuple[str, ...] = ()
+    choose: str = ""
+    """A metric. Every cell is scored on dev, and for each task only the best on test."""
+
+
+class Sweep(Variant):
+    format: int = 1
+    small: Variant | None = None
+    """What changes for a small machine. Its options add to the others; each other key replaces its namesake."""
+
+    def cells(self, overrides: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """The choices of each run, with options as dotted keys."""
+        cells: list[dict[str, Any]] = []
+        for block in self.runs or (Block(),):
+            outer = {key: values for key, values in self.grid.items() if key not in block.choices}
+            axes = {key.replace("-", "_"): values for key, values in (outer | block.grid).items()}
+            for key in axes:
+                if "." not in key and key not in Request.model_fields:
+                    raise unknown("axis", key, Request.model_fields, where="in `grid`")
+            if not 0 < math.prod(map(len, axes.values())) <= MAX_CELLS - len(cells):
+                raise UserError(f"a sweep has from 1 to {MAX_CELLS:,} cells, and every axis needs a value.")
+            points = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+            cells += [{**self.choices, **block.choices, **point, **overrides} for point in points]
+        return list({repr(cell): cell for cell in cells}.values())
+
+
+def recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("recipes").glob("*.yaml"))}
+
+
+def read_sweep(name: str | Path, *, small: bool = False) -> tuple[Sweep, Path]:
+    """A file, or a recipe by its name."""
+    path = Path(name)
+    if not path.suffix and not path.is_file():
+        if str(name) not in recipes():
+            raise unknown("recipe", str(name), recipes())
+        path = recipes()[str(name)]
+    sweep = read_yaml(path, Sweep)
+    if sweep.format > 1:
+        raise UserError(f"{path} has format {sweep.format}, which needs a newer bench.")
+    if small and sweep.small:
+        changes = {key: getattr(sweep.small, key) for key in sweep.small.model_fields_set}
+        sweep = sweep.model_copy(update={**changes, "options": {**sweep.options, **flatten(sweep.small.options)}})
+    return sweep, path

@@ -1,0 +1,1 @@
+"""Baselines that need no language model of their own."""
