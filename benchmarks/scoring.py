@@ -10,7 +10,7 @@ from typing import Any
 import peers
 from bench_harness import Choice, Choose, Context, Prompt, Registry
 from bench_harness._api.data import take_groups
-from bench_harness._engine.plan import make_plan
+from bench_harness._engine.planning import make_plan
 from bench_harness._engine.predicting import first_queries
 from bench_harness._engine.request import make_request
 from measuring import alone, timed, verdict

@@ -8,6 +8,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 
 from support import ROOT
 
+SAMPLES = ("coref/ecb", "attributes/openpi", "attributes/piglet", "coref/wsc")
 SPECIAL = {"pad_token": "<pad>", "eos_token": "</s>", "bos_token": "<s>", "mask_token": "<mask>"}
 CHAT = (
     "<s>{% for m in messages %}<|{{ m.role }}|>\n{{ m.content }}</s>\n{% endfor %}"
@@ -44,7 +45,7 @@ KINDS = {
 def _trained():
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    texts = [path.read_text(encoding="utf-8") for path in sorted((ROOT / "tasks").rglob("sample.yaml"))]
+    texts = [(ROOT / "tasks/bench_tasks" / name / "sample.yaml").read_text(encoding="utf-8") for name in SAMPLES]
     specials = [*SPECIAL.values(), "<|user|>", "<|assistant|>", "<|system|>"]
     alphabet = pre_tokenizers.ByteLevel.alphabet()
     trainer = trainers.BpeTrainer(vocab_size=900, special_tokens=specials, initial_alphabet=alphabet)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bench_harness import Options, Registry
-from bench_harness._engine.plan import CORE_OPTIONS
+from bench_harness._engine.request import CORE_OPTIONS
 from bench_harness._plugins.registry import KINDS
 from bench_harness._views.catalogue import default_of, usage_of
 

@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 
 from bench_harness._analysis.slicing import build_slicer, slices
-from bench_harness._api.data import Example, Mention, Prediction, digest_examples, take_groups
+from bench_harness._api.data import Example, Mention, Prediction, take_groups
 from bench_harness._api.metric import Outcomes
 from bench_harness._api.prompter import Prompter
 from bench_harness._api.queries import LOG_ZERO, Answer, Choose, Classify, Query
 from bench_harness._api.task import read_split
 from bench_harness._engine.asking import Asker
 from bench_harness._engine.decision import predictions_from
-from bench_harness._engine.fitting import Fitter, choose_data
-from bench_harness._engine.plan import make_plan
+from bench_harness._engine.fit_data import choose_data
+from bench_harness._engine.fitting import Fitter
+from bench_harness._engine.keys import data_fingerprint
+from bench_harness._engine.planning import make_plan
 from bench_harness._engine.predicting import first_queries, predict
 from bench_harness._engine.request import make_request
 from bench_harness._plugins.context import Context
@@ -40,7 +42,7 @@ def check_task(name: str, *, options: Settings = None, sample: bool = False, reg
     groups: dict[str, str] = {}
     for split in task.card.splits:
         examples = read_split(task, split)
-        assert digest_examples(examples) == digest_examples(read_split(again, split)), (
+        assert data_fingerprint(examples) == data_fingerprint(read_split(again, split)), (
             f"{split} differs when read again"
         )
         for x in examples:
@@ -51,7 +53,7 @@ def check_task(name: str, *, options: Settings = None, sample: bool = False, reg
             assert x.space.kind == "text" or set(x.labels) <= set(x.space.names), f"{x.id} has an unknown label"
             assert not x.space.exclusive or len(x.labels) == 1, f"{x.id} must have exactly one label"
             for m in (value for value in x.inputs.values() if isinstance(value, Mention)):
-                assert x.inputs["text"][m.start : m.end] == m.text, f"a mention of {x.id} is no span of its text"
+                assert x.inputs[m.input][m.start : m.end] == m.text, f"a mention of {x.id} is no span of its text"
 
 
 def _plan(task: str, registry: Registry | None, **choices: Any) -> Any:
@@ -104,7 +106,7 @@ def check_model(
         model, examples = plan.model.value, take_groups(plan.data.read(plan.split), EXAMPLES)
         with TemporaryDirectory() as scratch:
             if plan.fits:
-                Fitter(plan, choose_data(plan, tunes="validates" in model.traits), Path(scratch)).fit(model)
+                Fitter(plan, choose_data(plan), Path(scratch)).fit(model)
             results.append(
                 predict(examples[::order], plan.prompter.value, Asker(model, None), seed=0, title=name)[::order]
             )
@@ -117,7 +119,8 @@ def check_model(
 
 def check_metric(name: str, task: str, *, options: Settings = None, registry: Registry | None = None) -> None:
     """It gives the numbers that it declares, whatever the order, ranks gold first, and resamples as it measures."""
-    plan = _plan(task, registry, options={"task.max_gap": "none"} if task.startswith("ecb") else {})
+    registry = registry or Registry()
+    plan = _plan(task, registry, options={"task": registry.resolve("task", task)[0].component.check_options})
     metric, examples, rng = plan.context.metric(name, options), plan.data.read(plan.split), seeded(0)
     metric.check(examples)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bench_harness import UserError
 from bench_tasks.coref.detokenise import detokenise
-from bench_tasks.ecb.corpus import read_articles
+from bench_tasks.coref.ecb.corpus import read_articles
 
 ARTICLE = """<Document>
 <token t_id="1" sentence="0">Ines</token><token t_id="2" sentence="0">waved</token>

@@ -93,7 +93,7 @@ def test_ecb_paper_equals_the_papers_rows():
 
 @pytest.mark.real_data
 def test_the_whole_corpus_is_read():
-    from bench_tasks.ecb.corpus import read_articles
+    from bench_tasks.coref.ecb.corpus import read_articles
     from support import REAL_DATA
 
     articles = [x for split in ("train", "dev", "test") for x in read_articles(REAL_DATA / "cltl", split)]

@@ -12,7 +12,8 @@ from bench_harness._api.data import Example, Prediction
 from bench_harness._api.label_reader import LabelReader
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
-from bench_harness._store.records import Estimate, example_line, prediction_line
+from bench_harness._store.lines import example_line, prediction_line
+from bench_harness._store.records import Estimate
 from bench_harness._store.runs import Run, load_run
 from bench_harness._util.errors import UserError, unknown
 from bench_harness._util.hashing import seeded

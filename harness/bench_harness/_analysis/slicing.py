@@ -9,7 +9,7 @@ from typing import Any
 from bench_harness._api.metric import Metric, Outcomes
 from bench_harness._api.options import section
 from bench_harness._api.slicer import Slice, Slicer, SliceScore
-from bench_harness._engine.plan import checked_options
+from bench_harness._engine.request import checked_options
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
 from bench_harness._stats.bootstrap import Measured, measure

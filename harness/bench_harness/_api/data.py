@@ -1,18 +1,21 @@
 """Examples, their labels, and the documents that mentions point into."""
 
-import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from bench_harness._api import released
 from bench_harness._util.hashing import digest
 
-LabelKind = Literal["binary", "one-of", "many-of", "choices", "text"]
+LabelKind = Literal["binary", "one-of", "many-of", "choices", "text", "structured"]
+"""What an answer is: a yes or no, one or many fixed labels, one of a row's own choices, free text, or JSON."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Label:
+    """A label, with the words that prompts may use for it."""
+
     name: str
     phrase: str = ""
     """How a list of labels words it: "being broken". The name, if left out."""
@@ -37,6 +40,7 @@ class LabelSpace:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The labels' names, in order."""
         return tuple(label.name for label in self.labels)
 
     @property
@@ -70,7 +74,7 @@ class Span:
 
 @dataclass(frozen=True, kw_only=True)
 class Document:
-    """Tokens, sentences and mentions, but no chains."""
+    """Tokens, sentences and mentions, but no chains. A document, or a tuple of them, can be an example's input."""
 
     id: str
     text: str
@@ -83,6 +87,7 @@ class Document:
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
+        """The text of each token."""
         return tuple(self.text[start:end] for start, end in self.offsets)
 
     def align(self, first: int, last: int) -> int | None:
@@ -102,19 +107,25 @@ class Document:
     def __repr__(self) -> str:
         return f"Document({self.id!r}, {self._digest})"
 
+    def __str__(self) -> str:
+        return self.text
+
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Mention:
-    """Characters `start` to `end` of the example's `text` input, and `document.mentions[index]`."""
+    """Characters `start` to `end` of one of the example's inputs, and `document.mentions[index]`."""
 
     text: str
     start: int
     end: int
     document: Document
     index: int
+    input: str = field(default=released.MENTIONS_INPUT, repr=False)
+    """The name of the input that it is a part of."""
 
     @property
     def span(self) -> Span:
+        """The mention as its document holds it."""
         return self.document.mentions[self.index]
 
     def __str__(self) -> str:
@@ -133,11 +144,13 @@ class Item:
     @property
     def text(self) -> str:
         """All the inputs as one text, for embedding and search."""
-        return " ".join(map(str, self.inputs.values()))
+        return " ".join(map(text_of, self.inputs.values()))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Example:
+    """One question of a task, with its gold answer."""
+
     id: str
     """Unique across the task's splits."""
     group: str
@@ -147,14 +160,45 @@ class Example:
     labels: tuple[str, ...] = ()
     """The true labels or, for free text, the acceptable answers."""
     tags: Mapping[str, str] = field(default_factory=dict)
+    structure: Any = None
+    """For structured labels, the gold as JSON: lists, dictionaries with text keys, text and numbers."""
+    labelled: bool = True
+    """Whether the gold is known. A split in which it never is gets predicted, and not scored."""
 
     @property
     def item(self) -> Item:
+        """This example without its gold and its tags."""
         return Item(id=self.id, group=self.group, inputs=self.inputs, space=self.space)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Mark:
+    """Tokens `first` to `last` of a document, and the chain that each side puts them in. Empty means none."""
+
+    document: str
+    first: int
+    last: int
+    gold: str = ""
+    predicted: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Verdict:
+    """What a metric makes of one prediction. A run keeps it, so that mistakes can be shown without the plugin."""
+
+    right: bool
+    kinds: tuple[str, ...] = ()
+    """The kinds of mistake that it makes, each once, such as `split` or `missed mention`."""
+    notes: tuple[str, ...] = ()
+    """How it differs from the gold, a line for each difference."""
+    marks: tuple[Mark, ...] = ()
+    """The spans to colour in the example's documents."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Prediction:
+    """A system's answer to the example that has this `id`."""
+
     id: str
     labels: tuple[str, ...]
     scores: Mapping[str, float] | None = None
@@ -164,18 +208,53 @@ class Prediction:
     """What the model named that was not asked for."""
     parts: Mapping[str, Mapping[str, float]] | None = None
     """The scores that were combined into `scores`, by template."""
+    structure: Any = None
+    """For structured labels, the answer as JSON."""
+    causes: tuple[str, ...] = ()
+    """Why answers could not be read, a cause for each."""
+    verdict: Verdict | None = None
+    """The core sets this where one of the run's metrics judges single predictions."""
+
+    @property
+    def invalid(self) -> bool:
+        """Whether the labels stand for an answer that could not be read. Such a prediction is never right.
+
+        Scores speak for themselves, even where the model gave the options only a part of its probability.
+        """
+        if self.scores is None:
+            return self.valid < 1
+        return self.valid == 0
 
 
-def digest_examples(examples: Iterable[Example]) -> str:
-    """A hash of what is asked and what is right. Only runs that agree on it are compared."""
-    state = hashlib.blake2b(digest_size=12)
-    for x in examples:
-        inputs = [(name, (v.start, v.end) if isinstance(v, Mention) else v) for name, v in x.inputs.items()]
-        state.update(ascii((x.id, x.group, inputs, x.space.kind, x.space.names, sorted(x.labels))).encode())
-    return state.hexdigest()
+def documents_in(value: Any) -> Iterator[Document]:
+    """The documents that an input is, or points into."""
+    if isinstance(value, Mention):
+        yield value.document
+    elif isinstance(value, Document):
+        yield value
+    elif isinstance(value, tuple | list):
+        yield from (part for part in value if isinstance(part, Document))
+
+
+def documents_of(examples: Iterable[Example]) -> list[Document]:
+    """The documents of these examples, each once."""
+    documents = {}
+    for example in examples:
+        for value in example.inputs.values():
+            if not isinstance(value, str):
+                documents.update({document.id: document for document in documents_in(value)})
+    return list(documents.values())
+
+
+def text_of(value: Any) -> str:
+    """An input as text. Several documents stand apart as paragraphs."""
+    if isinstance(value, tuple | list) and (documents := list(documents_in(value))):
+        return "\n\n".join(document.text for document in documents)
+    return str(value)
 
 
 def by_group(examples: Iterable[Example]) -> dict[str, list[Example]]:
+    """The examples of each group, in the order in which they come."""
     groups: dict[str, list[Example]] = {}
     for example in examples:
         groups.setdefault(example.group, []).append(example)
@@ -183,10 +262,23 @@ def by_group(examples: Iterable[Example]) -> dict[str, list[Example]]:
 
 
 def take_groups(examples: Sequence[Example], limit: int | None) -> Sequence[Example]:
-    """Whole groups in a fixed pseudo-random order, cut at `limit` examples. The split's own order is kept."""
+    """The first `limit` examples of groups in a fixed pseudo-random order, so only the last group can be cut.
+
+    The split's own order is kept.
+    """
     if limit is None or limit >= len(examples):
         return examples
     groups = by_group(examples)
     shuffled = [example.id for name in sorted(groups, key=digest) for example in groups[name]]
     chosen = set(shuffled[:limit])
     return [example for example in examples if example.id in chosen]
+
+
+def cut_group(taken: Sequence[Example], whole: Sequence[Example]) -> str | None:
+    """The group of which `take_groups` took only a part, if there is one."""
+    if len(taken) == len(whole):
+        return None
+    last = max({example.group for example in taken}, key=digest)
+    taken_size = sum(example.group == last for example in taken)
+    whole_size = sum(example.group == last for example in whole)
+    return last if taken_size < whole_size else None

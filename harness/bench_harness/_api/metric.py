@@ -9,9 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from bench_harness._api.data import Example, LabelSpace, Prediction
+from bench_harness._api.data import Example, LabelSpace, Prediction, Verdict
 
 Array = NDArray[Any]
+"""A NumPy array."""
+
 Resampler = Callable[[Array], Mapping[str, Array]]
 
 
@@ -22,45 +24,65 @@ class Outcomes:
     examples: Sequence[Example]
     predictions: Sequence[Prediction]
     labels: tuple[str, ...]
+    threshold: float | None = None
+    """The threshold at which the run cut its scores, if it did."""
+    cut_group: str | None = None
+    """The group of which `--limit` took only a part, if there is one."""
 
     @classmethod
-    def of(cls, examples: Sequence[Example], predictions: Sequence[Prediction]) -> "Outcomes":
+    def of(
+        cls,
+        examples: Sequence[Example],
+        predictions: Sequence[Prediction],
+        *,
+        threshold: float | None = None,
+        cut_group: str | None = None,
+    ) -> "Outcomes":
+        """The outcomes on all of the examples' labels."""
         space = examples[0].space
-        return cls(examples=examples, predictions=predictions, labels=space.names if space.fixed else ())
+        labels = space.names if space.fixed else ()
+        return cls(examples=examples, predictions=predictions, labels=labels, threshold=threshold, cut_group=cut_group)
 
     @property
     def space(self) -> LabelSpace:
+        """The labels of the first example, whose kind all share."""
         return self.examples[0].space
 
     @cached_property
     def gold(self) -> Array:
+        """Whether each example has each label."""
         return self._matrix(self.examples)
 
     @cached_property
     def predicted(self) -> Array:
+        """Whether each prediction has each label."""
         return self._matrix(self.predictions)
 
     @cached_property
     def scores(self) -> Array:
+        """Each prediction's score for each label, or 0 where it has none."""
         return np.array([[(p.scores or {}).get(name, 0.0) for name in self.labels] for p in self.predictions])
 
     @cached_property
     def has_scores(self) -> bool:
+        """Whether every prediction has scores."""
         return all(prediction.scores is not None for prediction in self.predictions)
 
     @cached_property
     def correct(self) -> Array:
-        """Whether each example has exactly its gold labels. Free text matches any one, bar case and spacing."""
+        """Whether each prediction is right: as its verdict says or, without one, if it is valid and is the gold."""
         if self.space.fixed:
-            return np.asarray((self.gold == self.predicted).all(axis=1))
-        tidy: Callable[[str], str] = (lambda s: " ".join(s.casefold().split())) if self.space.kind == "text" else str
-        pairs = zip(self.examples, self.predictions, strict=True)
-        return np.array([len(p.labels) == 1 and tidy(p.labels[0]) in map(tidy, x.labels) for x, p in pairs])
+            matches = (self.gold == self.predicted).all(axis=1).tolist()
+        else:
+            matches = list(map(_matches, self.examples, self.predictions))
+        return np.array(list(map(_is_right, self.predictions, matches)), dtype=bool)
 
     def take(self, rows: Sequence[int]) -> "Outcomes":
+        """The outcomes of these rows alone."""
         return replace(self, examples=[self.examples[i] for i in rows], predictions=[self.predictions[i] for i in rows])
 
     def only(self, labels: Sequence[str]) -> "Outcomes":
+        """The outcomes on these labels alone."""
         narrowed = replace(self, labels=tuple(labels))
         columns = [self.labels.index(name) for name in labels]
         narrowed.__dict__.update(gold=self.gold[:, columns], predicted=self.predicted[:, columns])
@@ -74,10 +96,50 @@ class Outcomes:
         return matrix
 
 
+def _matches(example: Example, prediction: Prediction) -> bool:
+    if example.space.kind == "structured":
+        return bool(prediction.structure == example.structure)
+    if len(prediction.labels) != 1:
+        return False
+    if example.space.kind == "text":
+        return _tidy(prediction.labels[0]) in map(_tidy, example.labels)
+    return prediction.labels[0] in example.labels
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _is_right(prediction: Prediction, matches: bool) -> bool:
+    if prediction.verdict is not None:
+        return prediction.verdict.right
+    return matches and not prediction.invalid
+
+
 class Metric(ABC):
+    """A way to turn outcomes into numbers. A subclass sets `directions` and gives `measure`.
+
+    Its component's `build` gets the metric's options and a `Context`. Intervals and paired tests come with it.
+
+    >>> import bench_harness as bench
+    >>> class Answered(bench.Metric):
+    ...     directions = {"answered": "higher"}
+    ...
+    ...     def measure(self, outcomes):
+    ...         said = [bool(prediction.labels) for prediction in outcomes.predictions]
+    ...         return {"answered": sum(said) / len(said)}
+    >>> Answered().measure(bench.run("openpi", model="majority", sample=True).outcomes)
+    {'answered': 1.0}
+    """
+
     directions: Mapping[str, Literal["higher", "lower"]]
     """The numbers that it gives, and which way is better for each."""
+    units: Mapping[str, str] = {}
+    """The unit of each number that is not a fraction, such as `bits per byte`. Fractions are shown as percentages."""
     needs_scores: bool = False
+    """Whether it can be measured only on predictions that have scores."""
+    whole_groups: bool = False
+    """Whether it is measured on whole groups, so that a group which `--limit` cut is left out."""
     by_label: bool = False
     """Whether it makes sense on a subset of the labels."""
 
@@ -88,6 +150,17 @@ class Metric(ABC):
     @abstractmethod
     def measure(self, outcomes: Outcomes) -> Mapping[str, float]:
         """The numbers; NaN for one that is undefined."""
+
+    def judge(self, example: Example, prediction: Prediction) -> Verdict | None:
+        """Whether a prediction is right, and how it differs from the gold. `None` leaves that to the labels.
+
+        A run keeps the verdicts of its headline's metric or, if that gives none, of the first metric that does.
+        """
+        return None
+
+    def settings(self, outcomes: Outcomes) -> Mapping[str, str]:
+        """What a reader must know to compare its numbers with others', such as `{"singletons": "kept"}`."""
+        return {}
 
     def resampler(self, outcomes: Outcomes, groups: Array) -> Resampler:
         """A function from draws to the numbers of each draw. Override it where `measure` can be vectorised.
@@ -115,10 +188,12 @@ class CountMetric(Metric):
         """The numbers for each row of summed counts."""
 
     def measure(self, outcomes: Outcomes) -> Mapping[str, float]:
+        """The numbers for the counts of all the examples together."""
         totals = self.counts(outcomes).sum(axis=0, keepdims=True, dtype=float)
         return {name: float(values[0]) for name, values in self.from_counts(totals).items()}
 
     def resampler(self, outcomes: Outcomes, groups: Array) -> Resampler:
+        """A function from draws to numbers, through each group's summed counts."""
         sums = np.stack([np.bincount(groups, weights=column) for column in self.counts(outcomes).T], axis=1)
         # A trace of the whole sample turns 0/0, as for a rare label that a resample missed, into the observed ratio.
         trace = 1e-12 * sums.sum(axis=0)

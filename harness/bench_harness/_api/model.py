@@ -44,15 +44,33 @@ class Training:
 
 @dataclass(frozen=True, kw_only=True)
 class Identity:
-    """What the registry built a model from. It is part of every cache and checkpoint key."""
+    """What a component was built from. Every key starts from this."""
 
     component: str
     version: str
+    """The component's revision."""
     options: Options
+    training_revision: str = ""
+    argument: str = ""
+    """Empty where the component leaves its argument out of keys."""
 
 
 class Model(ABC):
-    """Everything but `answer`, `fit` and `restore` must work without loading weights."""
+    """Something that answers queries. A subclass sets `kinds` and gives `answer`; to learn, also `fit` and `restore`.
+
+    Its component's `build` gets the model's options and a `Context`, whose `argument` is what followed the colon in
+    `name:argument`. Everything but `answer`, `fit` and `restore` must work without loading weights.
+
+    >>> import bench_harness as bench
+    >>> class Echo(bench.Model):
+    ...     kinds = frozenset({bench.Generate})
+    ...
+    ...     def answer(self, queries):
+    ...         for position, query in enumerate(queries):
+    ...             yield position, bench.Answer(text=query.prompt.text.split()[-1])
+    >>> dict(Echo().answer([bench.Generate(prompt=bench.Prompt.of("Say yes"))]))[0].text
+    'yes'
+    """
 
     kinds: frozenset[type[Query]]
     """The kinds of query that it answers."""
@@ -62,8 +80,9 @@ class Model(ABC):
     """The kinds that it can answer only once fitted."""
     traits: frozenset[str] = frozenset()
     """For prompters: `masked`, `causal`, `seq2seq`, `chat`. For the core: `validates` if `fit` chooses on the
-    tuning data, `closed-labels` if it classifies into none but the labels it was fitted on, and `fixed-labels` if
-    it cannot classify into per-row choices or free text."""
+    tuning data, `closed-labels` if it classifies into none but the labels it was fitted on, `fixed-labels` if it
+    cannot classify into per-row choices or free text, and `ignores-group` if it classifies an item in the same way
+    whatever else of its group is asked."""
     inputs: tuple[str, ...] = ()
     """The inputs that a task must have."""
     processes: Processes = Processes()
@@ -77,8 +96,16 @@ class Model(ABC):
         """What can change an answer besides the options, such as the weights. `None` turns caching off."""
         return None
 
+    def former_fingerprint(self) -> Mapping[str, Any] | None:
+        """The fingerprint as the first release computed it, so that what that release stored is still found."""
+        return self.fingerprint()
+
     def describe(self) -> Mapping[str, Any]:
         """Facts for the run's record, such as the revision and the number of parameters."""
+        return {}
+
+    def estimate(self, queries: Sequence[Query]) -> Mapping[str, int]:
+        """What answering would cost, such as requests and tokens, for a dry run. Nothing may be spent."""
         return {}
 
     def render(self, query: Query) -> Query:

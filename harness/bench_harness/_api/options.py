@@ -1,5 +1,6 @@
 """Options: one typed class, from which `-o`, YAML, validation and help all follow."""
 
+import os
 import re
 import typing
 from collections.abc import Mapping
@@ -7,6 +8,7 @@ from pathlib import PurePath
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from bench_harness._util.errors import UserError, unknown
 from bench_harness._util.yaml import Record, parse_yaml
@@ -14,13 +16,24 @@ from bench_harness._util.yaml import Record, parse_yaml
 Effect = Literal["training", "answers", "nothing"]
 
 
-def option(default: Any, help: str, *, affects: Effect = "training", **limits: Any) -> Any:
-    """Declare an option. `limits` are pydantic's, such as `ge=1`.
+def option(default: Any, help: str, *, affects: Effect = "training", since: str = "", **limits: Any) -> Any:
+    """Declare an option, as a field of a subclass of `Options`.
 
-    `affects` says what a new value makes stale: checkpoints and answers (`training`), cached answers alone
-    (`answers`), or neither (`nothing`).
+    Args:
+        default: Its value when none is given.
+        help: A sentence for `bench list`.
+        affects: What a new value makes stale: checkpoints and answers (`training`), cached answers alone
+            (`answers`), or neither (`nothing`).
+        since: The release that added it, if its component was in use before. The first release of `bench` put every
+            option in its keys, and this lets what it stored still be found.
+        limits: Pydantic's limits, such as `ge=1`.
     """
-    return Field(default, description=help, json_schema_extra={"affects": affects}, **limits)
+    return Field(default, description=help, json_schema_extra={"affects": affects, "since": since}, **limits)
+
+
+def declared(field: FieldInfo) -> dict[str, Any]:
+    """The `affects` and `since` of an option."""
+    return {"affects": "training", "since": "", **typing.cast(dict[str, Any], field.json_schema_extra or {})}
 
 
 class Options(Record):
@@ -28,7 +41,7 @@ class Options(Record):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, section: str) -> Self:
-        """Validate values, which may be text as typed after `-o`."""
+        """Validate values, which may be text as typed after `-o`. Errors name each as `section.name`."""
         typed = {}
         for key, value in values.items():
             name = key.replace("-", "_")
@@ -38,18 +51,21 @@ class Options(Record):
         try:
             return cls.model_validate(typed)
         except ValidationError as error:
-            place = error.errors()[0]["loc"][:1]
-            causes = [
-                fault["msg"].removeprefix("Value error, ") for fault in error.errors() if fault["loc"][:1] == place
-            ]
-            name = ".".join([section, *map(str, place)])
-            raise UserError(f"bad value for {name}: {'; or '.join(dict.fromkeys(causes))}.") from error
+            raise _bad_value(error, section) from error
 
     def affecting(self, *effects: Effect) -> dict[str, Any]:
         """The values of the options that have one of these effects."""
         fields = type(self).model_fields
-        extras = {name: typing.cast(dict[str, Any], f.json_schema_extra or {}) for name, f in fields.items()}
-        return {name: getattr(self, name) for name in fields if extras[name].get("affects", "training") in effects}
+        return {name: getattr(self, name) for name, field in fields.items() if declared(field)["affects"] in effects}
+
+
+def _bad_value(error: ValidationError, section: str) -> UserError:
+    """Names the first bad option. One that may have several types has a fault for each."""
+    place = error.errors()[0]["loc"][:1]
+    faults = [fault for fault in error.errors() if fault["loc"][:1] == place]
+    causes = dict.fromkeys(fault["msg"].removeprefix("Value error, ") for fault in faults)
+    name = ".".join([section, *map(str, place)])
+    return UserError(f"bad value for {name}: {'; or '.join(causes)}.")
 
 
 def _from_text(value: Any, annotation: Any, name: str) -> Any:
@@ -73,8 +89,8 @@ def flatten(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat = {}
     for key, value in options.items():
         name = prefix + key
-        is_section = name.count(".") < (2 if name.startswith("metric.") else 1)
-        if is_section and isinstance(value, Mapping):
+        dots_in_an_option = 2 if name.startswith("metric.") else 1
+        if isinstance(value, Mapping) and name.count(".") < dots_in_an_option:
             flat.update(flatten(value, name + "."))
         else:
             flat[name.replace("-", "_")] = value
@@ -82,9 +98,9 @@ def flatten(options: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def section(options: Mapping[str, Any], name: str) -> dict[str, Any]:
-    """The options under `name.`, without that prefix."""
+    """The options under `name.`, without that prefix. A hyphen and an underscore in the name are the same."""
     prefix = name.replace("-", "_") + "."
-    return {key.removeprefix(prefix): value for key, value in options.items() if key.startswith(prefix)}
+    return {key[len(prefix) :]: value for key, value in options.items() if key.replace("-", "_").startswith(prefix)}
 
 
 def shareable(value: Any) -> Any:
@@ -93,7 +109,16 @@ def shareable(value: Any) -> Any:
         return {shareable(key): shareable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [shareable(item) for item in value]
-    if isinstance(value, str | PurePath):
-        path = PurePath(value)
-        return path.name if path.is_absolute() and len(path.parts) > 2 else str(value)
+    if isinstance(value, PurePath):
+        return value.name if value.is_absolute() else str(value)
+    if isinstance(value, str) and _is_absolute_path(value):
+        return PurePath(value).name
     return value
+
+
+def _is_absolute_path(text: str) -> bool:
+    """A prompt can start with a slash too, so the text must lead to a file, or be one word that leads to a folder."""
+    path = PurePath(text)
+    if not path.is_absolute() or len(path.parts) <= 2:
+        return False
+    return os.path.exists(text) or (len(text.split()) == 1 and os.path.isdir(path.parent))

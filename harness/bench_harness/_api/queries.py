@@ -1,12 +1,13 @@
 """What a prompter asks a model, and what comes back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
-from bench_harness._api.data import Item, Mention
+from bench_harness._api import released
+from bench_harness._api.data import Item, Mention, text_of
 from bench_harness._util.errors import unknown
 
 LOG_ZERO = -1e4
@@ -15,16 +16,24 @@ LOG_ZERO = -1e4
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Segment:
+    """A piece of a prompt."""
+
     text: str
-    role: Literal["keep", "trim", "blank"] = "keep"
-    """`trim` may lose its beginning when the prompt is too long. `blank` is where a masked LM answers."""
+    role: Literal["keep", "trim", "blank", "reply"] = "keep"
+    """`trim` may lose its beginning when the prompt is too long. See `BLANK` and `REPLY` for the last two."""
 
 
 BLANK = Segment(text="<mask>", role="blank")
+"""The place where a masked language model answers."""
+
+REPLY = Segment(text="", role="reply")
+"""The place where the model's own turn starts. A chat model takes what follows as words that it has written."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Shot:
+    """A solved question that goes before the one that is asked."""
+
     question: str
     answer: str
     """With its leading space, if it has one."""
@@ -32,6 +41,8 @@ class Shot:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Prompt:
+    """The text that a model is given: shots, and then the segments of the question."""
+
     segments: tuple[Segment, ...]
     shots: tuple[Shot, ...] = ()
 
@@ -41,75 +52,108 @@ class Prompt:
         return cls(segments=(Segment(text=text),))
 
     @classmethod
-    def fill(cls, template: str, values: Mapping[str, Any], *, shots: tuple[Shot, ...] = ()) -> "Prompt":
-        """Put values in a template's `{name}` places. `{context}` and `{text}` are trimmable, bar their mentions."""
-        segments = []
+    def fill(
+        cls,
+        template: str,
+        values: Mapping[str, Any],
+        *,
+        shots: tuple[Shot, ...] = (),
+        trim: Collection[str] = released.PASSAGES,
+    ) -> "Prompt":
+        """Put values in a template's `{name}` places.
+
+        The values that `trim` names may lose their beginning, though never a mention. A card's `passages` lists them.
+        """
+        segments: list[Segment] = []
         for part in _template_parts(template):
             if isinstance(part, Segment):
                 segments.append(part)
             elif part not in values:
                 raise unknown("field", part, values, where="in the prompt's wording")
-            elif part in ("context", "text"):
-                spans = [(v.start, v.end) for v in values.values() if part == "text" and isinstance(v, Mention)]
-                segments += _trimmable(str(values[part]), tuple(spans))
+            elif isinstance(values[part], Segment):
+                segments.append(values[part])
+            elif part in trim:
+                mentions = [value for value in values.values() if isinstance(value, Mention) and value.input == part]
+                spans = tuple((mention.start, mention.end) for mention in mentions)
+                segments += _trimmable(text_of(values[part]), spans)
             else:
-                value = values[part]
-                segments.append(value if isinstance(value, Segment) else Segment(text=str(value)))
+                segments.append(Segment(text=text_of(values[part])))
         return cls(segments=tuple(segments), shots=shots)
 
     @property
     def preamble(self) -> str:
+        """The shots as text, a line end after each."""
         return "".join([f"{shot.question}{shot.answer}\n" for shot in self.shots])
 
     @property
     def question(self) -> str:
+        """All the segments as text."""
         return "".join([segment.text for segment in self.segments])
 
     @property
     def text(self) -> str:
+        """The shots and the question, as a model without a chat template sees them."""
         return self.preamble + self.question
+
+    def turns(self) -> tuple[str, str]:
+        """The question in two parts: the user's turn, and the start of the model's, which follows `REPLY`."""
+        if REPLY not in self.segments:
+            return self.question, ""
+        at = self.segments.index(REPLY)
+        return Prompt(segments=self.segments[:at]).question, Prompt(segments=self.segments[at:]).question
 
     def answered(self, answer: str) -> Shot:
         """This prompt as a shot: the answer fills the blank or, without one, follows the question."""
         if BLANK not in self.segments:
-            return Shot(question=self.question, answer=answer)
+            question, start = self.turns()
+            return Shot(question=question, answer=start + answer)
         filled = (answer.strip() if segment == BLANK else segment.text for segment in self.segments)
         return Shot(question="".join(filled).rstrip(), answer="")
 
     def shortened(self, cuts: int) -> "Prompt":
         """This prompt after `cuts` cuts. A cut drops the first shot or, with none left, the first trimmable word."""
-        words = max(0, cuts - len(self.shots))
+        words_to_cut = max(0, cuts - len(self.shots))
         segments = []
         for segment in self.segments:
-            if segment.role == "trim" and words:
-                starts = [match.start() for match in _WORD.finditer(segment.text)]
-                rest = (
-                    segment.text[starts[words] :] if words < len(starts) else segment.text[len(segment.text.rstrip()) :]
-                )
-                segment, words = replace(segment, text=rest), max(0, words - len(starts))
-            segments.append(segment)
+            if segment.role == "trim" and words_to_cut:
+                segments.append(replace(segment, text=_without_words(segment.text, words_to_cut)))
+                words_to_cut = max(0, words_to_cut - len(_WORD.findall(segment.text)))
+            else:
+                segments.append(segment)
         return Prompt(segments=tuple(segments), shots=self.shots[cuts:])
 
     @property
     def possible_cuts(self) -> int:
-        return len(self.shots) + sum(len(_WORD.findall(s.text)) for s in self.segments if s.role == "trim")
+        """The number of cuts after which nothing is left to cut."""
+        trimmable = [segment.text for segment in self.segments if segment.role == "trim"]
+        return len(self.shots) + sum(len(_WORD.findall(text)) for text in trimmable)
 
 
 _WORD = re.compile(r"\s*\S{1,20}")  # Bounded, so that text without spaces can be cut too.
 
 
+def _without_words(text: str, count: int) -> str:
+    starts = [match.start() for match in _WORD.finditer(text)]
+    if count < len(starts):
+        return text[starts[count] :]
+    return text[len(text.rstrip()) :]
+
+
 @lru_cache(maxsize=256)
 def _template_parts(template: str) -> tuple[Segment | str, ...]:
+    """The template's fixed text as segments, and the names of its places as strings."""
     parts = re.split(r"\{(\w+)\}", template)
     return tuple(part if i % 2 else Segment(text=part) for i, part in enumerate(parts) if part)
 
 
 @lru_cache(maxsize=256)  # An example's queries follow each other, and share their text.
 def _trimmable(text: str, kept: tuple[tuple[int, int], ...]) -> tuple[Segment, ...]:
-    segments, at = [], 0
+    segments = []
+    at = 0
     for start, end in sorted(kept):
         if end > at:
-            segments += [Segment(text=text[at:start], role="trim"), Segment(text=text[max(at, start) : end])]
+            segments.append(Segment(text=text[at:start], role="trim"))
+            segments.append(Segment(text=text[max(at, start) : end]))
             at = end
     return (*segments, Segment(text=text[at:], role="trim"))
 
@@ -125,6 +169,8 @@ class Query:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Choice:
+    """One option of a `Choose` query."""
+
     name: str
     spellings: tuple[str, ...]
     """Their probabilities are added. The first is the one to train on."""
@@ -140,6 +186,19 @@ class Choose(Query):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Likelihood(Query):
+    """Asks how likely a text is after the prompt.
+
+    The answer has one item in `logprobs`, the sum over the text's tokens, and also `tokens` and `greedy`.
+    """
+
+    continuation: str
+    """With its leading space, if it has one."""
+    rolling: bool = False
+    """Whether a continuation that is too long for the model is scored in windows, as perplexity needs."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Generate(Query):
     """Asks for `Answer.text`. The seed is used if the model samples."""
 
@@ -152,6 +211,14 @@ class Generate(Query):
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Classify(Query):
     """Asks for `Answer.scores`, one in [0, 1] for each label of the item. A whole group arrives together."""
+
+    item: Item
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Annotate(Query):
+    """Asks for `Answer.data`: the whole structure that an item with structured labels should get."""
 
     item: Item
     seed: int = 0
@@ -174,21 +241,35 @@ class Answer:
     scores: dict[str, float] = field(default_factory=dict)
     vectors: list[list[float]] = field(default_factory=list)
     data: Any = None
-    """For kinds of query that a plugin adds."""
+    """For `Annotate`, and for kinds of query that a plugin adds."""
+    tokens: int = 0
+    """For `Likelihood`, the number of tokens in the continuation."""
+    greedy: bool = False
+    """For `Likelihood`, whether each of those tokens was the likeliest in its place."""
+    reasoning: str = ""
+    """What the model wrote before its answer, where it keeps the two apart."""
+    failure: str = ""
+    """Why this is not a whole answer, in a word or two, such as `filtered` or `cut off`. The run counts each."""
     truncated: bool = False
+    """Whether the prompt was shortened to fit the model."""
     usage: dict[str, int] = field(default_factory=dict)
     """Counts, such as tokens, that the run adds up."""
 
     def as_json(self) -> dict[str, Any]:
-        fields = {name: value for name in self.__slots__ if (value := getattr(self, name))}
-        return fields if self.data is None else {**fields, "data": self.data}
+        """The fields that are set."""
+        fields = {name: value for name in self.__slots__ if name != "data" and (value := getattr(self, name))}
+        if self.data is not None:
+            fields["data"] = self.data
+        return fields
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Lesson:
-    """A query with its right answer: the text for Generate, an option's name for Choose, the labels for Classify."""
+    """A query with its right answer, to train on."""
 
     query: Query
-    target: str | tuple[str, ...]
+    target: Any
+    """The text for `Generate` and `Likelihood`, an option's name for `Choose`, a tuple of labels for `Classify`, and
+    the structure for `Annotate`."""
     negative: bool = False
     """Whether it may be dropped when negatives are subsampled."""

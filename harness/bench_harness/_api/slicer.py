@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Slice:
+    """A part of a run to score apart: some of its examples, some of its labels, or other predictions."""
+
     name: str
     column: str = ""
     """With a column, the slices form a grid in which `name` is the row."""
@@ -26,6 +28,8 @@ class Slice:
 
 @dataclass(frozen=True, kw_only=True)
 class SliceScore:
+    """The numbers of one slice."""
+
     name: str
     column: str
     examples: int
@@ -35,12 +39,27 @@ class SliceScore:
 
 
 class Slicer(ABC):
+    """A way to cut a stored run into parts. A subclass gives `slices`, and the core scores each with its interval.
+
+    Its component's `build` gets the slicer's options and a `Context`.
+
+    >>> import bench_harness as bench
+    >>> class Short(bench.Slicer):
+    ...     def slices(self, run):
+    ...         rows = [row for row, example in enumerate(run.examples) if len(example.item.text) < 200]
+    ...         return [bench.Slice(name="short", rows=rows)]
+    >>> [part.name for part in Short().slices(bench.run("openpi", model="majority", sample=True))]
+    ['short']
+    """
+
     metrics: tuple[str, ...] = ()
     """Metrics to measure besides the run's own."""
     headline: str = ""
     """The number to show first. The run's headline, if empty."""
     on_request: bool = False
     """Whether comparisons and reports leave it out unless asked, as when it loads a model."""
+    axes: tuple[str, str] = ("", "")
+    """Where the slices form a grid, what its rows and its columns are, in a few words each."""
 
     @abstractmethod
     def slices(self, run: "Run") -> Iterable[Slice]:

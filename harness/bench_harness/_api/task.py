@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench_harness._api.data import Example, Label, LabelKind, LabelSpace, Prediction
+from bench_harness._api import released
+from bench_harness._api.data import Example, Item, Label, LabelKind, LabelSpace, Prediction
 from bench_harness._util.downloads import Source
 from bench_harness._util.errors import UserError, unknown
-from bench_harness._util.yaml import Record
+from bench_harness._util.yaml import Record, later
 
 
 class Published(Record):
@@ -20,6 +21,8 @@ class Published(Record):
     split: str = "test"
     metrics: dict[str, float]
     caveat: str = ""
+    options: dict[str, Any] = later({})
+    """The paper's protocol, as options with dotted keys. The row stands only beside runs that have these values."""
 
 
 class Card(Record):
@@ -46,30 +49,60 @@ class Card(Record):
     """Options that apply with the prompter or model that the key names, or under `always`."""
     sources: dict[str, Source] = {}
     published: tuple[Published, ...] = ()
+    passages: tuple[str, ...] = later(released.PASSAGES)
+    """The inputs that may lose their beginning when a prompt is too long."""
+    prompter: str = later("")
+    """The prompter to try first when none is given."""
+    model: str = later("")
+    """The model to use when neither a model nor a prompter is given."""
+    adapter: str = later("")
+    """A prompter that wraps those which do not suit this task as it is. See `Component.adapts`."""
+    usual_shots: int = later(0)
+    """The number of shots when none is given."""
+    error_kinds: tuple[str, ...] = later(())
+    """The kinds into which a person may sort this task's mistakes."""
+    slices: tuple[str, ...] = later(())
+    """The slicings that the task is reported by, as `--by` takes them. A run prints them below its scores."""
 
     @property
     def space(self) -> LabelSpace:
+        """The labels that all examples share."""
         return LabelSpace(kind=self.kind, labels=self.labels)
 
     @property
     def default_split(self) -> str:
-        return next((split for split in ("test", "dev") if split in self.splits), self.splits[-1])
+        """The split to score when none is given: test, else dev, else the last."""
+        for split in ("test", "dev"):
+            if split in self.splits:
+                return split
+        return self.splits[-1]
 
     @property
     def metric_names(self) -> tuple[str, ...]:
-        return self.metrics or _USUAL[self.kind][0]
+        """The card's metrics, or those that are usual for its kind of label."""
+        return self.metrics or _USUAL_METRICS[self.kind]
 
     @property
     def column_names(self) -> tuple[str, ...]:
-        return self.columns or _USUAL[self.kind][1]
+        """The card's columns, or those that are usual for its kind of label."""
+        return self.columns or _USUAL_COLUMNS[self.kind]
 
 
-_USUAL = {
-    "binary": (("f1", "accuracy", "balanced-accuracy", "auc", "calibration", "valid"), ("precision", "recall", "f1")),
-    "many-of": (("f1", "macro-f1", "exact-match", "valid"), ("precision", "recall", "f1")),
-    "one-of": (("accuracy", "f1", "macro-f1", "calibration", "valid"), ("macro_f1", "accuracy")),
-    "choices": (("accuracy", "valid"), ("accuracy",)),
-    "text": (("exact-match", "token-f1", "valid"), ("token_f1", "exact_match")),
+_USUAL_METRICS = {
+    "binary": ("f1", "accuracy", "balanced-accuracy", "auc", "calibration", "valid"),
+    "many-of": ("f1", "macro-f1", "exact-match", "valid"),
+    "one-of": ("accuracy", "f1", "macro-f1", "calibration", "valid"),
+    "choices": ("accuracy", "valid"),
+    "text": ("exact-match", "token-f1", "valid"),
+    "structured": ("exact-match", "valid"),
+}
+_USUAL_COLUMNS = {
+    "binary": ("precision", "recall", "f1"),
+    "many-of": ("precision", "recall", "f1"),
+    "one-of": ("macro_f1", "accuracy"),
+    "choices": ("accuracy",),
+    "text": ("token_f1", "exact_match"),
+    "structured": ("exact_match",),
 }
 
 
@@ -83,9 +116,32 @@ class Imported:
 
 
 Reader = Callable[[Path, Sequence[Example]], Imported]
+"""Reads a file of predictions for these examples."""
+
+Writer = Callable[[Path, Sequence[Example], Sequence[Prediction]], None]
+"""Writes the predictions for these examples to a file."""
 
 
 class Task(ABC):
+    """A source of examples. A subclass sets `card`, and gives the examples of each of the card's splits.
+
+    Its component's `build` gets the task's options and a `Context`, whose `sample` says whether to use the small
+    built-in sample.
+
+    >>> import bench_harness as bench
+    >>> class Parity(bench.Task):
+    ...     card = bench.Card(name="parity", inputs=("number",), kind="binary", labels=(bench.Label(name="odd"),))
+    ...
+    ...     def examples(self, split):
+    ...         for number in range(4):
+    ...             name = f"{split}-{number}"
+    ...             labels = ("odd",) if number % 2 else ()
+    ...             inputs = {"number": number}
+    ...             yield bench.Example(id=name, group=name, inputs=inputs, space=self.card.space, labels=labels)
+    >>> [example.labels for example in Parity().examples("test")]
+    [(), ('odd',), (), ('odd',)]
+    """
+
     card: Card
 
     @abstractmethod
@@ -96,8 +152,40 @@ class Task(ABC):
         """Readers of other people's prediction files, by name."""
         return {}
 
+    def writers(self) -> Mapping[str, Writer]:
+        """Writers of the files that the readers of the same names read. The contract checks send the gold through."""
+        return {}
+
+    def remarks(self) -> Sequence[str]:
+        """What was guessed or left out in reading the data, a sentence each. A run prints and records them."""
+        return ()
+
+    def do_nothing(self, item: Item) -> Prediction | None:
+        """The answer of a system that knows nothing, if the task has one. A run records its score as the floor."""
+        return None
+
+
+class Suite(Task):
+    """Several tasks under one name. `bench run` runs each with the same model, and prints one table.
+
+    Args:
+        name: The suite's name.
+        runs: The choices of each run, as `run` takes them. Each names its `task`. The user's own choices win.
+        summary: A line about the suite.
+    """
+
+    def __init__(self, name: str, runs: Sequence[Mapping[str, Any]], *, summary: str = "") -> None:
+        self.card = Card(name=name, summary=summary, inputs=(), kind="structured")
+        self.runs = runs
+
+    def examples(self, split: str) -> Iterable[Example]:
+        """Refuse, since the examples belong to the suite's tasks."""
+        tasks = ", ".join(dict.fromkeys(str(choices["task"]) for choices in self.runs))
+        raise UserError(f"{self.card.name} is a suite, so it has no examples of its own. Name one of: {tasks}.")
+
 
 def read_split(task: Task, split: str) -> list[Example]:
+    """The examples of a split, which must exist, hold some, and repeat no id."""
     if split not in task.card.splits:
         raise unknown("split", split, task.card.splits, where=task.card.name)
     examples = list(task.examples(split))

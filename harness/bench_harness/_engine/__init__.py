@@ -1,5 +1,12 @@
 """One run, from what the user asked for to a stored result.
 
-Read `run` first, which calls the rest in order: `request`, `plan`, `fitting`, `shots`, `predicting`, `asking`,
-`decision` and `finish`.
+Read `run` first: its `execute` is a whole run on one screen. Then follow what it calls.
+
+1. `request`, `task_data`, `planning`, `pairing` and `plan` settle what is to be run.
+2. `fit_data` and `fitting` train the model, or find its checkpoint.
+3. `shots`, `predicting` and `asking` get the answers.
+4. `tuning` and `decision` turn them into predictions.
+5. `measuring` and `finish` score and save them.
+
+`keys` says when stored work may be used again.
 """

@@ -1,34 +1,47 @@
 """Getting answers: from the cache where it has them, else from the model, shared out among its processes."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
 from bench_harness._api.model import Model
-from bench_harness._api.queries import Answer, Classify, Query
-from bench_harness._store.cache import AnswerCache, keys_of, open_cache
+from bench_harness._api.queries import LOG_ZERO, Answer, Classify, Query
+from bench_harness._engine.keys import answers_key, keys_in_company, query_keys
+from bench_harness._store.cache import AnswerCache, open_answers
+from bench_harness._store.places import answers_file
 from bench_harness._util.errors import UserError
+from bench_harness._util.plain import plain
 from bench_harness._util.progress import progress
 
 SECONDS_BETWEEN_GATHERS = 2
 
 
+def open_cache(model: Model, *, weights: str = "", enabled: bool = True) -> AbstractContextManager[AnswerCache | None]:
+    """The model's cache, if it has a fingerprint. Of several processes, only the first keeps one."""
+    if not enabled or model.processes.rank != 0 or model.fingerprint() is None:
+        return nullcontext()
+    return open_answers(answers_file(answers_key(model, weights)))
+
+
 class Asker:
-    def __init__(self, model: Model, cache: AnswerCache | None) -> None:
-        self._model, self._cache = model, cache
+    """Answers queries, and counts how many came from the cache. `cut_group` is a group that is asked only in part."""
+
+    def __init__(self, model: Model, cache: AnswerCache | None, *, cut_group: str | None = None) -> None:
+        self._model = model
+        self._cache = cache
+        self._cut_group = cut_group
         self.counts: Counter[str] = Counter()
 
     def ask(self, queries: Sequence[Query], groups: Sequence[str], advance: Callable[[int], None]) -> list[Answer]:
-        keys = keys_of(queries) if self._cache else []
-        answers = self._model.processes.broadcast(self._cache.get(keys) if self._cache else {})
-        unfinished = {group for i, group in enumerate(groups) if i not in answers}
-        missing = [
-            i
-            for i, query in enumerate(queries)
-            if i not in answers or (isinstance(query, Classify) and groups[i] in unfinished)
-        ]
-        self.counts.update(queries=len(queries), cached=len(queries) - len(missing))
-        advance(len(queries) - len(missing))
+        """An answer for each query, whose group is in `groups`. `advance` is told of each as it comes."""
+        keys, cached = self.look_up(queries, groups)
+        answers = self._model.processes.broadcast(cached)
+        missing = [i for i in range(len(queries)) if i not in answers]
+        self.counts.update(queries=len(queries), cached=len(answers))
+        advance(len(answers))
         if missing:
             for i, answer in self._answer(queries, groups, missing):
                 answers[i] = answer
@@ -39,6 +52,26 @@ class Asker:
             raise UserError(f"the model left {len(queries) - len(answers):,} of {len(queries):,} queries unanswered.")
         return [answers[i] for i in range(len(queries))]
 
+    def look_up(self, queries: Sequence[Query], groups: Sequence[str]) -> tuple[list[bytes], dict[int, Answer]]:
+        """The queries' keys, and the cached answers by position. A group is classified whole, or not at all."""
+        if self._cache is None:
+            return [], {}
+        alone = query_keys(queries)
+        classifying = [i for i, query in enumerate(queries) if isinstance(query, Classify)]
+        if not classifying or "ignores-group" in self._model.traits:
+            return alone, self._cache.get(alone)
+        keys = keys_in_company(queries, alone, groups)
+        found = self._cache.get(keys)
+        # The first release keyed each query alone. What it stored is good for a group that is asked whole.
+        former = [i for i in classifying if i not in found and groups[i] != self._cut_group]
+        for position, answer in self._cache.get([alone[i] for i in former]).items():
+            found[former[position]] = answer
+        unfinished = {groups[i] for i in classifying if i not in found}
+        for i in classifying:
+            if groups[i] in unfinished:
+                found.pop(i, None)
+        return keys, found
+
     def _answer(
         self, queries: Sequence[Query], groups: Sequence[str], wanted: list[int]
     ) -> Iterator[tuple[int, Answer]]:
@@ -46,13 +79,14 @@ class Asker:
         ranks = _share_out(Counter(groups[i] for i in wanted), processes.size)
         mine = [i for i in wanted if ranks[groups[i]] == processes.rank]
         answered = self._model.answer([queries[i] for i in mine]) if mine else iter(())
-        stream = ((mine[position], answer) for position, answer in answered)
+        stream = ((mine[position], _storable(answer)) for position, answer in answered)
         if processes.size == 1:
             yield from stream
             return
         # The processes meet every few seconds, so that rank 0 caches everyone's answers as they arrive.
         while True:
-            batch, deadline = [], time.monotonic() + SECONDS_BETWEEN_GATHERS
+            batch = []
+            deadline = time.monotonic() + SECONDS_BETWEEN_GATHERS
             for pair in stream:
                 batch.append(pair)
                 if time.monotonic() > deadline:
@@ -65,15 +99,26 @@ class Asker:
 
 def _share_out(sizes: Counter[str], processes: int) -> dict[str, int]:
     """Give whole groups to ranks, so that shared prefixes stay together: the largest first, to the least loaded."""
-    ranks, loads = {}, [0] * processes
+    ranks = {}
+    loads = [0] * processes
     for group, size in sizes.most_common():
-        ranks[group] = rank = loads.index(min(loads))
+        rank = loads.index(min(loads))
+        ranks[group] = rank
         loads[rank] += size
     return ranks
 
 
-def ask_once(model: Model, name: str, queries: Sequence[Query]) -> list[Answer]:
-    for kind in {type(query) for query in queries} - (model.kinds - model.needs_fit):
-        raise UserError(f"the model {name} does not answer {kind.__name__} queries.")
-    with open_cache(model) as cache, progress(name, total=len(queries)) as bar:
+def _storable(answer: Answer) -> Answer:
+    """The answer as the cache would give it back. One that cannot be stored is refused as soon as it comes."""
+    if -math.inf in list(answer.logprobs):
+        answer = replace(answer, logprobs=[LOG_ZERO if value == -math.inf else value for value in answer.logprobs])
+    return Answer(**plain({name: getattr(answer, name) for name in Answer.__slots__}, "the model's answer"))
+
+
+def ask_once(model: Model, name: str, queries: Sequence[Query], *, cached: bool) -> list[Answer]:
+    """The answers of an unfitted model to queries that have no groups."""
+    lacking = {type(query) for query in queries} - (model.kinds - model.needs_fit)
+    if lacking:
+        raise UserError(f"the model {name} does not answer {min(kind.__name__ for kind in lacking)} queries.")
+    with open_cache(model, enabled=cached) as cache, progress(name, total=len(queries)) as bar:
         return Asker(model, cache).ask(queries, [str(i) for i in range(len(queries))], bar.update)

@@ -1,4 +1,4 @@
-"""From scores to labels."""
+"""From what a prompter read to predictions."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
@@ -7,58 +7,76 @@ from pydantic import Field
 
 from bench_harness._api.data import Example, LabelSpace, Prediction
 from bench_harness._api.options import Options, option
-from bench_harness._api.prompter import Reading
+from bench_harness._api.prompter import Graded, Reading
+from bench_harness._util.plain import plain
+
+USUAL_THRESHOLD = 0.5
 
 
 class DecisionOptions(Options):
+    """The options of the section `decision`."""
+
     threshold: Annotated[float, Field(ge=0, le=1)] | Literal["tune"] = option(
-        0.5, "A label is predicted from this score up. `tune` takes the one with the best F1 on the tuning data."
+        USUAL_THRESHOLD, "A label is predicted from this score up. `tune` takes the best one on the tuning data."
+    )
+    tune_for: str | None = option(
+        None,
+        "Tune the threshold for this number, such as `balanced_accuracy`. By default it is tuned for F1 over the "
+        "labels or, where they are structured, for the headline.",
+        since="0.2.0",
     )
     at_least_one: bool = option(False, "For many-of labels: predict the top label even when it is under the threshold.")
 
 
+def top_label(scores: Mapping[str, float]) -> str | None:
+    """The label with the highest score, and the first on a tie. Scores that are all 0 choose none."""
+    if not any(scores.values()):
+        return None
+    return max(scores, key=scores.__getitem__)
+
+
+def is_tie(scores: Mapping[str, float]) -> bool:
+    """Whether the top label shares its score with another."""
+    top = top_label(scores)
+    return top is not None and sum(score == scores[top] for score in scores.values()) > 1
+
+
 def decide(scores: Mapping[str, float], space: LabelSpace, *, threshold: float, at_least_one: bool) -> tuple[str, ...]:
     """The labels that these scores stand for."""
-    chosen = () if space.exclusive else tuple(name for name, score in scores.items() if score >= threshold)
-    if not chosen and (space.exclusive or at_least_one) and any(scores.values()):
-        return (max(scores, key=scores.__getitem__),)
-    return chosen
+    if not space.exclusive:
+        chosen = tuple(name for name, score in scores.items() if score >= threshold)
+        if chosen or not at_least_one:
+            return chosen
+    top = top_label(scores)
+    return () if top is None else (top,)
+
+
+def depends_on_threshold(reading: Reading) -> bool:
+    """Whether a reading leaves its labels or its structure to the threshold."""
+    return reading.scores is not None or isinstance(reading.structure, Graded)
 
 
 def predictions_from(
     examples: Sequence[Example], readings: Sequence[Reading], *, threshold: float, at_least_one: bool
 ) -> list[Prediction]:
-    return [
-        Prediction(
-            id=x.id,
-            labels=r.labels
-            if r.scores is None
-            else decide(r.scores, x.space, threshold=threshold, at_least_one=at_least_one),
-            scores=r.scores,
-            valid=r.valid,
-            off_list=r.off_list,
-            parts=r.parts,
-        )
-        for x, r in zip(examples, readings, strict=True)
-    ]
-
-
-def best_threshold(examples: Sequence[Example], readings: Sequence[Reading], *, at_least_one: bool) -> float:
-    """The threshold with the best micro F1, half-way between the two scores that it separates."""
-    hits = predicted = 0
-    cells = []
+    """A prediction for each example, from its reading at this threshold."""
+    predictions = []
     for example, reading in zip(examples, readings, strict=True):
-        scores = reading.scores or {}
-        forced = max(scores, key=scores.__getitem__) if at_least_one and any(scores.values()) else None
-        if forced is not None:
-            hits, predicted = hits + (forced in example.labels), predicted + 1
-        cells += [(score, name in example.labels) for name, score in scores.items() if name != forced]
-    cells.sort(reverse=True)
-    gold = sum(len(example.labels) for example in examples)
-    best, threshold = 2 * hits / max(1, gold + predicted), 1.0
-    for i, (score, is_gold) in enumerate(cells):
-        hits, predicted = hits + is_gold, predicted + 1
-        below = cells[i + 1][0] if i + 1 < len(cells) else -score
-        if (below < score or i + 1 == len(cells)) and 2 * hits / (gold + predicted) > best:
-            best, threshold = 2 * hits / (gold + predicted), (score + below) / 2
-    return threshold
+        labels = reading.labels
+        if reading.scores is not None:
+            labels = decide(reading.scores, example.space, threshold=threshold, at_least_one=at_least_one)
+        structure = reading.structure
+        if isinstance(structure, Graded):
+            structure = plain(structure.at(threshold), "the prompter's structure")
+        prediction = Prediction(
+            id=example.id,
+            labels=labels,
+            scores=reading.scores,
+            valid=reading.valid,
+            off_list=reading.off_list,
+            parts=reading.parts,
+            structure=structure,
+            causes=reading.causes,
+        )
+        predictions.append(prediction)
+    return predictions

@@ -3,111 +3,259 @@
 import platform
 import secrets
 import sys
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from bench_harness._api.data import Example, Prediction, digest_examples
+from bench_harness._api import released
+from bench_harness._api.data import Example, Prediction, cut_group
 from bench_harness._api.metric import Metric, Outcomes
 from bench_harness._api.options import shareable
-from bench_harness._engine.plan import TaskData, build_metrics
+from bench_harness._engine.decision import is_tie
+from bench_harness._engine.keys import data_fingerprint
+from bench_harness._engine.measuring import Metrics, definitions, headline
 from bench_harness._engine.predicting import Transcript
+from bench_harness._engine.task_data import TaskData
 from bench_harness._plugins.context import Built
-from bench_harness._stats.bootstrap import MIN_GROUPS, measure
-from bench_harness._store.records import RunRecord, document_line, example_line, prediction_line
-from bench_harness._store.runs import Run, documents_of, save_run
+from bench_harness._stats.bootstrap import MIN_GROUPS, Measured, measure
+from bench_harness._store.lines import check_storable, needs_format_2, run_files
+from bench_harness._store.records import RunRecord, stored_card
+from bench_harness._store.runs import Run, check_runs_folder, save_run
 from bench_harness._util.errors import UserError, log
 from bench_harness._util.folders import runs_dir
-
-_PACKAGES = {"numpy": "numpy", "sklearn": "scikit-learn"} | {
-    n: n for n in ("torch", "transformers", "accelerate", "peft")
-}
+from bench_harness._util.plain import plain
 
 
-class Scorer:
-    """Built before any answer is sought, so that a metric that cannot apply is refused early."""
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """How some predictions were made. Each field is that of `RunRecord`, or a part of it."""
+
+    model: str
+    system_fingerprint: str
+    name: str = ""
+    prompter: str = ""
+    implicit_prompter: bool | None = None
+    shots: int = 0
+    seed: int = 0
+    trained: bool = False
+    threshold: float | None = None
+    former_fingerprint: str = ""
+    cell_key: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Those that belong to no component."""
+    set_by_card: Mapping[str, Any] = field(default_factory=dict)
+    set_by_user: Mapping[str, Any] = field(default_factory=dict)
+    counts: Mapping[str, int] = field(default_factory=dict)
+    problems: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
+    """Those that are not the task's."""
+    model_facts: Mapping[str, Any] = field(default_factory=dict)
+    training: Mapping[str, Any] = field(default_factory=dict)
+    timings: Mapping[str, float] = field(default_factory=dict)
+
+
+class Finisher:
+    """Measures predictions for some examples of a split, and saves the run.
+
+    It is made before any answer is sought, so that a metric that cannot apply, or a run that could not be saved, is
+    refused early. Of several processes, only the leader speaks and saves.
+    """
 
     def __init__(
-        self, data: TaskData, examples: Sequence[Example], extra_metrics: Sequence[str], options: Mapping[str, Any]
+        self, data: TaskData, split: str, examples: Sequence[Example], metrics: Metrics, *, is_leader: bool = True
     ) -> None:
-        self._data, self._examples, self._extra = data, examples, extra_metrics
-        self._metrics = build_metrics([*data.card.metric_names, *extra_metrics], options, data.context)
-        for built in self._metrics.values():
-            built.value.check(examples)
+        self._data = data
+        self._split = split
+        self._examples = examples
+        self._metrics = metrics
+        self._is_leader = is_leader
+        self._labelled = examples[0].labelled
+        self.cut_group = cut_group(examples, data.read(split))
+        check_storable(examples)
+        if self._labelled:
+            for built in metrics.values():
+                built.value.check(examples)
+        self._remarks = self._remarks_on_data()
+        if is_leader:
+            check_runs_folder()
+            for remark in self._remarks:
+                log.info("%s", remark)
+
+    def _remarks_on_data(self) -> list[str]:
+        remarks = list(self._data.built.value.remarks())
+        if not self._labelled:
+            remarks.append(f"The {self._split} split has no labels, so it is predicted and not scored.")
+        for split, count in self._data.unlabelled.items():
+            if count:
+                remarks.append(f"{count:,} examples of {split} have no label, and are left out.")
+        return remarks
 
     def finish(
         self,
         predictions: Sequence[Prediction],
+        provenance: Provenance,
+        *,
+        transcript: Transcript | None = None,
+        components: Mapping[str, Built[Any]] | None = None,
+    ) -> Run:
+        """Measure and save. `components` are the prompter and the model, by the sections of their options."""
+        transcript = transcript or Transcript()
+        outcomes = Outcomes.of(
+            self._examples, self._judged(predictions), threshold=provenance.threshold, cut_group=self.cut_group
+        )
+        self._check_scores(outcomes)
+        measured = measure(outcomes, self._usable_metrics)
+        record = self._record(outcomes, measured, provenance, transcript, components or {})
+        if not self._is_leader:
+            return Run(record=record, path=runs_dir() / record.id)
+        _warn_of_doubts(record)
+        files = run_files(
+            outcomes.examples, outcomes.predictions, transcript.lines, transcript.shots, measured.resamples
+        )
+        return save_run(record, files)
+
+    @property
+    def _usable_metrics(self) -> list[Metric]:
+        return [built.value for built in self._metrics.values()] if self._labelled else []
+
+    def _check_scores(self, outcomes: Outcomes) -> None:
+        """A card's metric that needs scores is skipped without them. One that the user added is missed."""
+        for name, built in self._metrics.items():
+            if name not in self._data.card.metric_names and built.value.needs_scores and not outcomes.has_scores:
+                raise UserError(f"the metric {name} needs scores, and these predictions have labels only.")
+
+    def _judged(self, predictions: Sequence[Prediction]) -> Sequence[Prediction]:
+        """The predictions with the verdicts of the headline's metric or, if it gives none, of the first that does."""
+        number = headline(self._data.card.column_names, self._metrics)
+        for metric in sorted(self._usable_metrics, key=lambda metric: number not in metric.directions):
+            if metric.judge(self._examples[0], predictions[0]) is not None:
+                pairs = zip(self._examples, predictions, strict=True)
+                return [replace(prediction, verdict=metric.judge(example, prediction)) for example, prediction in pairs]
+        return predictions
+
+    def _record(
+        self,
+        outcomes: Outcomes,
+        measured: Measured,
+        provenance: Provenance,
         transcript: Transcript,
         components: Mapping[str, Built[Any]],
-        *,
-        save: bool = True,
-        **facts: Any,
-    ) -> Run:
-        """Measure and save. `facts` are the fields of `RunRecord` that only the caller knows."""
-        examples, card = self._examples, self._data.card
-        outcomes = Outcomes.of(examples, predictions)
-        for name in self._extra:
-            if self._metrics[name].value.needs_scores and not outcomes.has_scores:
-                raise UserError(f"the metric {name} needs scores, and these predictions have labels only.")
-        metrics = [built.value for built in self._metrics.values()]
-        measured = measure(outcomes, metrics)
-        groups = len({example.group for example in examples})
-        if groups < MIN_GROUPS and save:
-            log.warning("only %d groups were scored. Under %d there is no interval.", groups, MIN_GROUPS)
-        parts = {"task": self._data.built, **components, **{f"metric.{n}": built for n, built in self._metrics.items()}}
-        options = {f"{name}.{key}": value for name, built in parts.items() for key, value in built.options}
-        facts["options"] = {**options, **facts.get("options", {})}
-        invalid = sum(prediction.valid < 0.5 for prediction in predictions)
-        off_list = sum(len(prediction.off_list) for prediction in predictions)
-        facts["counts"] = {**transcript.counts, "invalid": invalid, "off_list": off_list, **facts.get("counts", {})}
-        changed = shareable(self._data.built.options.model_dump(exclude_defaults=True))
+    ) -> RunRecord:
+        examples = self._examples
+        card = self._data.card
+        parts = {"task": self._data.built, **components}
+        parts |= {f"metric.{name}": built for name, built in self._metrics.items()}
+        is_limited = len(examples) < len(self._data.read(self._split))
+        facts = {
+            **vars(provenance),
+            "options": {**_option_values(parts), **provenance.options},
+            "counts": {**transcript.counts, **self._counts(outcomes.predictions), **provenance.counts},
+            "model_facts": plain(provenance.model_facts, "what the model's `describe` returned"),
+            "remarks": [*self._remarks, *provenance.remarks],
+        }
         record = RunRecord(
             id=secrets.token_hex(4),
             created=datetime.now(UTC).isoformat(),
             task=card.name,
+            split=self._split,
             sample=self._data.context.sample,
+            limit=len(examples) if is_limited else None,
+            cut_group=self.cut_group,
+            labelled=self._labelled,
             examples=len(examples),
-            groups=groups,
+            groups=len({example.group for example in examples}),
             metrics=measured.estimates,
-            per_label=_per_label(outcomes, metrics),
-            task_changes=tuple(f"task.{key}={str(value).lower()}" for key, value in changed.items()),
+            per_label=_per_label(outcomes, self._usable_metrics),
+            floor=self._floor(),
+            definitions=definitions(self._metrics),
+            settings={key: x for metric in self._usable_metrics for key, x in metric.settings(outcomes).items()},
+            failures=transcript.failures,
+            invalid_causes=Counter(cause for prediction in outcomes.predictions for cause in prediction.causes),
+            task_changes=_task_changes(self._data),
             metric_names=tuple(self._metrics),
-            data_fingerprint=digest_examples(examples),
-            versions=_versions(list(parts.values())),
-            card=card.model_copy(update={"sources": {}, "options": {}}),
+            data_fingerprint=data_fingerprint(examples),
+            versions=_versions(parts.values()),
+            card=stored_card(card),
+            error_kinds=card.error_kinds,
+            slices=card.slices,
             **shareable(facts),
         )
-        if not save:
-            return Run(record=record, path=runs_dir() / record.id)
-        files: dict[str, Any] = {
-            "examples": (example_line(example, tags=True) for example in examples),
-            "predictions": map(prediction_line, predictions),
-            "answers": transcript.lines,
-            "resamples": ({"metric": name, "values": values} for name, values in measured.resamples.items()),
+        return record.model_copy(update={"format": 2}) if needs_format_2(record, examples) else record
+
+    def _counts(self, predictions: Sequence[Prediction]) -> dict[str, int]:
+        counts = {
+            "invalid": sum(prediction.invalid or prediction.valid < 0.5 for prediction in predictions),
+            "off_list": sum(len(prediction.off_list) for prediction in predictions),
         }
-        if transcript.shots:
-            files["shots"] = ({"id": number, "text": text} for text, number in transcript.shots.items())
-        if documents := documents_of(examples):
-            files["documents"] = map(document_line, documents)
-        return save_run(record, files)
+        if self._data.card.space.exclusive and (ties := sum(is_tie(x.scores or {}) for x in predictions)):
+            counts["ties"] = ties
+        if unlabelled := self._data.unlabelled[self._split]:
+            counts["unlabelled"] = unlabelled
+        return counts
+
+    def _floor(self) -> dict[str, float]:
+        """The numbers of a system that knows nothing, on the same examples, if the task says what it answers."""
+        predictions = []
+        for example in self._examples:
+            prediction = self._data.built.value.do_nothing(example.item)
+            if prediction is None:
+                return {}
+            predictions.append(prediction)
+        outcomes = Outcomes.of(self._examples, self._judged(predictions), cut_group=self.cut_group)
+        estimates = measure(outcomes, self._usable_metrics, resamples=0).estimates
+        return {name: estimate.value for name, estimate in estimates.items()}
+
+
+def _warn_of_doubts(record: RunRecord) -> None:
+    if record.labelled and record.groups < MIN_GROUPS:
+        log.warning("only %d groups were scored. Under %d there is no interval.", record.groups, MIN_GROUPS)
+    if truncated := record.counts.get("truncated"):
+        log.warning("%d prompts were too long for the model, and lost shots or context.", truncated)
+    if ties := record.counts.get("ties"):
+        log.warning("in %d examples the best options tie, and the first of them was taken.", ties)
+    for cause, count in record.failures.items():
+        log.warning("%d answers are not whole: %s.", count, cause)
+
+
+def _option_values(parts: Mapping[str, Built[Any]]) -> dict[str, Any]:
+    """Every option of these components, under its dotted key."""
+    values: dict[str, Any] = {}
+    for section, built in parts.items():
+        for layer in built.layers:
+            values |= {f"{section}.{name}": value for name, value in layer.options}
+    return values
+
+
+def _task_changes(data: TaskData) -> tuple[str, ...]:
+    changed = shareable(data.built.options.model_dump(exclude_defaults=True))
+    return tuple(f"task.{key}={str(value).lower()}" for key, value in changed.items())
 
 
 def _per_label(outcomes: Outcomes, metrics: Sequence[Metric]) -> dict[str, dict[str, float]]:
+    """Each label's support, and its numbers from the first metric that can score a single label."""
+    if len(outcomes.labels) < 2 or not metrics:
+        return {}
+    first_by_label = [metric for metric in metrics if metric.by_label][:1]
     scores = {}
-    for name in outcomes.labels if len(outcomes.labels) > 1 else ():
-        one = outcomes.only([name])
-        estimates = measure(one, [metric for metric in metrics if metric.by_label][:1], resamples=0).estimates
-        scores[name] = {"support": int(one.gold.sum()), **{key: estimate.value for key, estimate in estimates.items()}}
+    for name in outcomes.labels:
+        alone = outcomes.only([name])
+        estimates = measure(alone, first_by_label, resamples=0).estimates
+        scores[name] = {
+            "support": int(alone.gold.sum()),
+            **{key: estimate.value for key, estimate in estimates.items()},
+        }
     return scores
 
 
-def _versions(components: Sequence[Built[Any]]) -> dict[str, str]:
+def _versions(components: Iterable[Built[Any]]) -> dict[str, str]:
     versions = {"python": platform.python_version(), "bench-harness": version("bench-harness")}
-    versions |= {built.entry.plugin.distribution: built.entry.plugin.version for built in components}
-    for module, package in _PACKAGES.items():
+    for built in components:
+        versions |= {layer.entry.plugin.distribution: layer.entry.plugin.version for layer in built.layers}
+    for module, package in released.RECORDED_LIBRARIES.items():
         if module in sys.modules:
             with suppress(PackageNotFoundError):
                 versions[package] = version(package)

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import repeat
 from typing import Any
 
 from bench_harness._api.data import Example, Item, by_group
-from bench_harness._api.prompter import Prompter, Reading, no_shots
-from bench_harness._api.queries import Answer, Choose, Query
+from bench_harness._api.prompter import Graded, Prompter, Reading, no_shots
+from bench_harness._api.queries import Answer, Choose, Likelihood, Query
 from bench_harness._engine.asking import Asker
 from bench_harness._engine.shots import ShotPicker
 from bench_harness._util.errors import UserError
 from bench_harness._util.hashing import seeded
+from bench_harness._util.plain import plain
 from bench_harness._util.progress import progress
 
 QUERIES_AT_ONCE = 16_384
@@ -21,39 +23,59 @@ MAX_ROUNDS = 100
 
 @dataclass(kw_only=True, slots=True)
 class Exchange:
+    """The queries about one item, and the answers that have come so far."""
+
     item: Item
     queries: list[Query]
     answers: list[Answer] = field(default_factory=list)
+
+    @property
+    def waiting(self) -> list[Query]:
+        """The queries that have no answer yet."""
+        return self.queries[len(self.answers) :]
 
 
 @dataclass(kw_only=True)
 class Transcript:
     """What a run keeps of its exchanges. Each distinct block of shots is kept once."""
 
+    keeps_queries: bool = True
     lines: list[dict[str, Any]] = field(default_factory=list)
     shots: dict[str, int] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=lambda: Counter(truncated=0))
+    failures: Counter[str] = field(default_factory=Counter)
 
     def add(self, exchange: Exchange) -> None:
+        """Count an exchange's answers, and keep each beside its query."""
         for query, answer in zip(exchange.queries, exchange.answers, strict=True):
-            line = {"example": exchange.item.id, "prompt": query.prompt.question, **answer.as_json()}
-            if query.prompt.shots:
-                line["shots"] = self.shots.setdefault(query.prompt.preamble, len(self.shots))
-            if query.about:
-                line["about"] = query.about
-            if isinstance(query, Choose):
-                line["options"] = [choice.name for choice in query.options]
-            self.lines.append(line)
             self.counts["truncated"] += answer.truncated
             if answer.usage:
                 self.counts.update(answer.usage)
+            if answer.failure:
+                self.failures[answer.failure] += 1
+            if self.keeps_queries:
+                self.lines.append(self._line(exchange.item, query, answer))
+
+    def _line(self, item: Item, query: Query, answer: Answer) -> dict[str, Any]:
+        line = {"example": item.id, "prompt": query.prompt.question, **answer.as_json()}
+        if query.prompt.shots:
+            line["shots"] = self.shots.setdefault(query.prompt.preamble, len(self.shots))
+        if query.about:
+            line["about"] = query.about
+        if isinstance(query, Choose):
+            line["options"] = [choice.name for choice in query.options]
+        if isinstance(query, Likelihood):
+            line["options"] = [query.continuation]
+        return line
 
 
 def first_queries(
     examples: Sequence[Example], prompter: Prompter, picker: ShotPicker | None, seed: int
 ) -> Iterator[Exchange]:
+    """An exchange for each example, with the queries that open it."""
     items = [example.item for example in examples]
-    for item, shots in zip(items, picker.for_items(items) if picker else repeat(no_shots), strict=False):
+    shots_by_item = picker.for_items(items) if picker else repeat(no_shots)
+    for item, shots in zip(items, shots_by_item, strict=False):
         yield Exchange(item=item, queries=list(prompter.queries(item, shots, seeded(seed, "ask", item.id))))
 
 
@@ -73,9 +95,11 @@ def predict(
     with progress(title, total=len(examples)) as bar:
         for chunk in _chunks(first_queries(grouped, prompter, picker, seed)):
             _converse(chunk, prompter, asker, bar.update)
-            for x in chunk:
-                readings[x.item.id] = prompter.read(x.item, x.queries, x.answers, seeded(seed, "read", x.item.id))
-                keep(x)
+            for exchange in chunk:
+                item = exchange.item
+                reading = prompter.read(item, exchange.queries, exchange.answers, seeded(seed, "read", item.id))
+                readings[item.id] = _storable(reading)
+                keep(exchange)
     return [readings[example.id] for example in examples]
 
 
@@ -85,24 +109,47 @@ def _chunks(exchanges: Iterator[Exchange]) -> Iterator[list[Exchange]]:
     for exchange in exchanges:
         if size >= QUERIES_AT_ONCE and exchange.item.group != chunk[-1].item.group:
             yield chunk
-            chunk, size = [], 0
+            chunk = []
+            size = 0
         chunk.append(exchange)
         size += len(exchange.queries)
     yield chunk
 
 
 def _converse(chunk: list[Exchange], prompter: Prompter, asker: Asker, advance: Callable[[float], None]) -> None:
+    """Answer a chunk's queries, and then its follow-up queries, until the prompter has no more."""
     active = chunk
     for turn in range(MAX_ROUNDS):
-        waiting = [(x, query) for x in active for query in x.queries[len(x.answers) :]]
+        waiting = [(exchange, query) for exchange in active for query in exchange.waiting]
         if not waiting:
             return
-        step = 0 if turn else len(chunk) / len(waiting)
-        queries, groups = [query for _, query in waiting], [x.item.group for x, _ in waiting]
-        answers = asker.ask(queries, groups, lambda count: advance(count * step))  # noqa: B023
-        for (x, _), answer in zip(waiting, answers, strict=True):
-            x.answers.append(answer)
-        for x in active:
-            x.queries += prompter.follow_up(x.item, x.queries, x.answers)
-        active = [x for x in active if len(x.queries) > len(x.answers)]
+        # Progress counts examples, and follows the first round alone, since nobody knows how many will come.
+        examples_per_query = len(chunk) / len(waiting) if turn == 0 else 0
+        queries = [query for _, query in waiting]
+        groups = [exchange.item.group for exchange, _ in waiting]
+        answers = asker.ask(queries, groups, partial(_advance_by, advance, examples_per_query))
+        for (exchange, _), answer in zip(waiting, answers, strict=True):
+            exchange.answers.append(answer)
+        for exchange in active:
+            exchange.queries += prompter.follow_up(exchange.item, exchange.queries, exchange.answers)
+        active = [exchange for exchange in active if exchange.waiting]
     raise UserError(f"the prompter was still asking follow-up queries after {MAX_ROUNDS} rounds.")
+
+
+def _advance_by(advance: Callable[[float], None], examples_per_query: float, queries: int) -> None:
+    advance(queries * examples_per_query)
+
+
+def _storable(reading: Reading) -> Reading:
+    """The reading in plain values. One that cannot be stored is refused now, and not after all the work."""
+    where = "the prompter's reading"
+    structure = reading.structure
+    return replace(
+        reading,
+        scores=plain(reading.scores, where),
+        labels=tuple(plain(reading.labels, where)),
+        valid=plain(reading.valid, where),
+        off_list=tuple(plain(reading.off_list, where)),
+        parts=plain(reading.parts, where),
+        structure=structure if isinstance(structure, Graded) else plain(structure, where),
+    )

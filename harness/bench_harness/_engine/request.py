@@ -1,14 +1,38 @@
-"""A run's choices from a `--config` file and from flags, which win."""
+"""What the user asked for: a run's choices from a `--config` file and from flags, which win."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from bench_harness._api.options import flatten
-from bench_harness._engine.plan import SECTIONS, Request
-from bench_harness._util.errors import UserError
-from bench_harness._util.yaml import read_yaml
+from bench_harness._api.options import Options, flatten
+from bench_harness._engine.decision import DecisionOptions
+from bench_harness._engine.fit_data import FitOptions
+from bench_harness._engine.shots import ShotOptions
+from bench_harness._util.errors import UserError, unknown
+from bench_harness._util.yaml import Record, read_yaml
+
+CORE_OPTIONS: dict[str, type[Options]] = {"decision": DecisionOptions, "shots": ShotOptions, "fit": FitOptions}
+SECTIONS = ("task", "prompter", "model", "metric", *CORE_OPTIONS)
+
+
+class Request(Record):
+    """The choices of one run, as flags, a config file or a sweep give them."""
+
+    task: str
+    prompter: str | None = None
+    model: str | None = None
+    split: str | None = None
+    limit: int | None = Field(default=None, ge=1)
+    shots: int | None = Field(default=None, ge=0)
+    train: bool = False
+    seed: int = 0
+    name: str = ""
+    metrics: tuple[str, ...] = ()
+    options: dict[str, Any] = {}
+    sample: bool = False
+    cache: bool = True
 
 
 class Config(Request):
@@ -22,14 +46,20 @@ class Config(Request):
     def _gather_options(cls, content: Any) -> Any:
         if not isinstance(content, dict):
             return content
-        loose = {k: v for k, v in content.items() if "." in k or (k in SECTIONS and isinstance(v, dict))}
+        loose = {key: value for key, value in content.items() if _is_option(key, value)}
         rest = {key: value for key, value in content.items() if key not in loose}
-        if not isinstance(rest.get("options", {}), dict):
+        listed = rest.get("options", {})
+        if not isinstance(listed, dict):
             return rest
-        return {**rest, "options": {**flatten(loose), **flatten(rest.get("options", {}))}}
+        return {**rest, "options": {**flatten(loose), **flatten(listed)}}
+
+
+def _is_option(key: str, value: Any) -> bool:
+    return "." in key or (key in SECTIONS and isinstance(value, dict))
 
 
 def make_request(config: str | Path | None = None, /, **choices: Any) -> Request:
+    """The config file's choices, overridden by those of `choices` that are not `None`."""
     stored = read_yaml(Path(config), Config).model_dump(exclude_unset=True) if config else {}
     given: dict[str, Any] = {
         key: str(value) if isinstance(value, Path) else value for key, value in choices.items() if value is not None
@@ -40,3 +70,15 @@ def make_request(config: str | Path | None = None, /, **choices: Any) -> Request
     except ValidationError as error:
         fault = error.errors()[0]
         raise UserError(f"bad value for {fault['loc'][0]}: {fault['msg']}.") from error
+
+
+def checked_options(options: Mapping[str, Any], sections: Sequence[str] = SECTIONS) -> dict[str, Any]:
+    """The options with dotted keys, each of which must start with one of these sections."""
+    flat = flatten(options)
+    for key in flat:
+        head, dot, _ = key.partition(".")
+        if not dot:
+            raise UserError(f"the option '{key}' needs its section, as in SECTION.{key}: {', '.join(sections)}.")
+        if head not in sections:
+            raise unknown("section of options", head, sections)
+    return flat

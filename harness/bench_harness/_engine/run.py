@@ -1,4 +1,4 @@
-"""One run, from plan to stored result."""
+"""One run, from request to stored result."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -6,20 +6,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bench_harness._api.data import digest_examples, take_groups
+from bench_harness._api.data import Example
 from bench_harness._api.options import flatten
-from bench_harness._engine.asking import Asker
-from bench_harness._engine.decision import best_threshold, predictions_from
-from bench_harness._engine.finish import Scorer
-from bench_harness._engine.fitting import Fitter, choose_data
-from bench_harness._engine.plan import Plan, make_plan
+from bench_harness._api.prompter import Reading
+from bench_harness._engine import keys
+from bench_harness._engine.asking import Asker, open_cache
+from bench_harness._engine.decision import USUAL_THRESHOLD, depends_on_threshold, predictions_from
+from bench_harness._engine.finish import Finisher, Provenance
+from bench_harness._engine.fit_data import FitData, choose_data
+from bench_harness._engine.fitting import Fitter
+from bench_harness._engine.measuring import definitions
+from bench_harness._engine.plan import Plan
+from bench_harness._engine.planning import make_plan
 from bench_harness._engine.predicting import Transcript, predict
 from bench_harness._engine.request import make_request
+from bench_harness._engine.shots import ShotPicker, question_of
+from bench_harness._engine.tuning import best_threshold, threshold_for
 from bench_harness._plugins.registry import Registry
-from bench_harness._store.cache import open_cache
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError, log
-from bench_harness._util.hashing import digest
+from bench_harness._util.plain import plain
 
 
 def run(
@@ -40,7 +46,38 @@ def run(
     cache: bool | None = None,
     registry: Registry | None = None,
 ) -> Run:
-    """Evaluate a model on a task, as `bench run` does. A choice left as `None` is `config`'s, or the default."""
+    """Evaluate a model on a task and store the result, as `bench run` does.
+
+    A choice that is left as `None` is taken from `config`, or else is the default.
+
+    >>> import bench_harness as bench
+    >>> made = bench.run("openpi", model="majority", sample=True)
+    >>> made.metrics["f1"].low < made.metrics["f1"].value < made.metrics["f1"].high
+    True
+
+    Args:
+        task: A task's name, or the path of a card.
+        prompter: By default, one that suits the task and the model.
+        model: A name, `backend:name`, or a hub name or folder. By default, the prompter's.
+        split: By default test, or dev where there is no test.
+        limit: Score only this many examples. They are taken a group at a time, so the last group may be cut.
+        shots: The number of solved examples before each question.
+        train: Fine-tune first, or reuse the checkpoint of an earlier training.
+        seed: Seeds every random choice. It is 0 by default.
+        name: The run's name in leaderboards.
+        metrics: Metrics to measure besides the task's own.
+        options: Options with dotted keys, as in `{"model.c": 8}`, or in nested sections.
+        config: A YAML file of these choices.
+        sample: Use the task's small sample, which is no benchmark.
+        cache: Whether to read and keep cached answers. It is true by default.
+        registry: Where components are looked up. By default, the installed plugins.
+
+    Returns:
+        The stored run.
+
+    Raises:
+        UserError: If a choice is wrong, or the components do not suit each other.
+    """
     request = make_request(
         config,
         task=task,
@@ -60,91 +97,103 @@ def run(
     return execute(make_plan(request, registry or Registry()))
 
 
-def core_options(plan: Plan) -> dict[str, Any]:
-    """The options of the core's own sections that bear on this run."""
-    sections = {"decision": plan.decision, "shots": plan.request.shots and plan.shots, "fit": plan.fitting}
-    return {f"{name}.{key}": value for name, options in sections.items() if options for key, value in options}
-
-
-def system_fingerprint(plan: Plan) -> str:
-    """A hash of all that is run, but for the examples being scored and the seed."""
-    assert plan.model is not None
-    parts = [
-        [built.name, built.entry.plugin.version, built.options.affecting("training", "answers")]
-        for built in (plan.prompter, plan.model)
-    ]
-    task = [plan.data.card.wording, dict(plan.data.built.options)]
-    # A user's training data can change while the data being scored does not.
-    sources = [plan.data.card.fit] if plan.fits else []
-    sources += [str(plan.shots.source)] if plan.request.shots else []
-    learnt = [digest_examples(plan.data.read(source)) for source in sources if plan.data.has(source)]
-    return digest(
-        parts, task, learnt, plan.model.value.fingerprint(), core_options(plan), plan.request.shots, plan.fits
-    )
-
-
 def execute(plan: Plan) -> Run:
+    """Fit the model, tune the threshold, answer the examples, and then measure and save."""
     assert plan.model is not None
-    request, model, prompter, decision = plan.request, plan.model.value, plan.prompter.value, plan.decision
-    leader, started = model.processes.rank == 0, time.monotonic()
-    if plan.set_by_card and leader:
-        log.info(
-            "set for this task and model: %s", ", ".join(f"{key}={value}" for key, value in plan.set_by_card.items())
-        )
-    examples = take_groups(plan.data.read(plan.split), request.limit)
-    scorer = Scorer(plan.data, examples, request.metrics, plan.options)
-    cuts_scores = plan.data.card.kind in ("binary", "many-of")
-    tunes_threshold = decision.threshold == "tune" and cuts_scores
-    data = choose_data(plan, tunes=tunes_threshold or (plan.fits and "validates" in model.traits))
-    picker, transcript = plan.shot_picker(), Transcript()
-    threshold = 0.5 if decision.threshold == "tune" else decision.threshold
+    request = plan.request
+    model = plan.model.value
+    prompter = plan.prompter.value
+    is_leader = model.processes.rank == 0
+    started = time.monotonic()
+
+    data = choose_data(plan)
+    finisher = Finisher(plan.data, plan.split, plan.examples, plan.metrics, is_leader=is_leader)
+    plain(model.describe(), "what the model's `describe` returned")  # What cannot be stored is refused now.
+    if is_leader:
+        _announce(plan, data)
+    picker = plan.shot_picker()
+    transcript = Transcript(keeps_queries=prompter.keeps_queries)
 
     with TemporaryDirectory() as scratch:
         training = Fitter(plan, data, Path(scratch)).fit(model)[1] if plan.fits else {}
         fitted = time.monotonic()
         with open_cache(model, weights=training.get("weights", ""), enabled=request.cache) as cache:
-            if tunes_threshold:
-                tuning = predict(
-                    data.tune, prompter, Asker(model, cache), seed=request.seed, picker=picker, title="tuning"
-                )
-                _require_scores(plan, "decision.threshold=tune", tuning[0].scores)
-                threshold = best_threshold(data.tune, tuning, at_least_one=decision.at_least_one)
-            asker = Asker(model, cache)
+            threshold = _threshold(plan, data.tune, Asker(model, cache), picker)
+            asker = Asker(model, cache, cut_group=finisher.cut_group)
             readings = predict(
-                examples, prompter, asker, seed=request.seed, picker=picker, title="answering", keep=transcript.add
+                plan.examples, prompter, asker, seed=request.seed, picker=picker, title="answering", keep=transcript.add
             )
-    if decision.at_least_one:
-        _require_scores(plan, "decision.at_least_one", readings[0].scores)
-    if transcript.counts["truncated"] and leader:
-        log.warning(
-            "%d prompts were too long for the model, and lost shots or context.", transcript.counts["truncated"]
-        )
-    result = scorer.finish(
-        predictions_from(examples, readings, threshold=threshold, at_least_one=decision.at_least_one),
-        transcript,
-        {"prompter": plan.prompter, "model": plan.model},
-        save=leader,
+    if plan.decision.at_least_one:
+        _require_scores(plan, "decision.at_least_one", readings)
+    predictions = predictions_from(
+        plan.examples, readings, threshold=threshold, at_least_one=plan.decision.at_least_one
+    )
+
+    system = keys.system_key(plan)
+    provenance = Provenance(
         name=request.name,
-        split=plan.split,
         prompter=plan.prompter.name,
+        implicit_prompter=plan.prompter.layers[-1].entry.component.implicit,
         model=plan.model.name,
-        shots=request.shots,
+        shots=plan.shot_count,
         seed=request.seed,
         trained=plan.fits,
-        limit=request.limit if len(examples) < len(plan.data.read(plan.split)) else None,
-        threshold=threshold if cuts_scores and readings[0].scores is not None else None,
-        counts=asker.counts,
-        options=core_options(plan),
+        threshold=threshold if plan.cuts_scores and any(map(depends_on_threshold, readings)) else None,
+        system_fingerprint=system,
+        former_fingerprint=keys.former_system_key(plan),
+        cell_key=keys.cell_key(plan, system, data, definitions(plan.metrics)),
+        options={f"{name}.{key}": value for name, options in plan.core_sections.items() for key, value in options},
         set_by_card=plan.set_by_card,
         set_by_user=flatten(request.options),
-        system_fingerprint=system_fingerprint(plan),
+        counts=asker.counts,
         model_facts={**model.describe(), "processes": model.processes.size},
         training={**training, "tuned_on": data.tuned_on} if data.tuned_on else training,
         timings={"prepare": round(fitted - started, 3), "answer": round(time.monotonic() - fitted, 3)},
     )
+    components: dict[str, Any] = {"prompter": plan.prompter, "model": plan.model}
+    result = finisher.finish(predictions, provenance, transcript=transcript, components=components)
     return model.processes.broadcast(result)
 
 
-def _require_scores(plan: Plan, option: str, scores: object) -> None:
-    if scores is None:
+def _announce(plan: Plan, data: FitData) -> None:
+    """Say what the card has set, and warn of whatever the scored examples share with those that are learnt from."""
+    if plan.set_by_card:
+        settings = ", ".join(f"{key}={value}" for key, value in plan.set_by_card.items())
+        log.info("set for this task and model: %s", settings)
+    if shared := plan.scored_groups & {example.group for example in data.fit}:
+        log.warning("%d of the groups being scored are also fitted on, which flatters the score.", len(shared))
+    if repeated := _count_repeats(plan, data.fit):
+        log.warning("%d of the examples being scored are also in the training data, under other ids.", repeated)
+    if repeated := _count_repeats(plan, data.tune):
+        log.warning("%d of the examples being scored are also in the tuning data, under other ids.", repeated)
+    if plan.picks_shots and (repeated := _count_repeats(plan, plan.shot_pool)):
+        log.warning(
+            "%d of the examples being scored are also among the shots, under other ids. None is shown with itself.",
+            repeated,
+        )
+
+
+def _count_repeats(plan: Plan, others: Sequence[Example]) -> int:
+    """How many of the examples being scored ask the same as one of the others that is of another group."""
+    questions = {question_of(example.item) for example in others if example.group not in plan.scored_groups}
+    if not questions:
+        return 0
+    return sum(question_of(example.item) in questions for example in plan.examples)
+
+
+def _threshold(plan: Plan, tuning: Sequence[Example], asker: Asker, picker: ShotPicker | None) -> float:
+    """The threshold that the user gave, or the best one on the tuning examples."""
+    decision = plan.decision
+    if not plan.tunes_threshold:
+        return USUAL_THRESHOLD if decision.threshold == "tune" else decision.threshold
+    objective = plan.objective if plan.tunes_for_a_metric else None
+    readings = predict(tuning, plan.prompter.value, asker, seed=plan.request.seed, picker=picker, title="tuning")
+    _require_scores(plan, "decision.threshold=tune", readings)
+    if objective is None:
+        return best_threshold(tuning, readings, at_least_one=decision.at_least_one)
+    return threshold_for(objective, tuning, readings, at_least_one=decision.at_least_one)
+
+
+def _require_scores(plan: Plan, option: str, readings: Sequence[Reading]) -> None:
+    if not any(map(depends_on_threshold, readings)):
         raise UserError(f"{option} needs scores, and {plan.prompter.name} gives labels only with these options.")

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class ShotOptions(Options):
+    """The options of the section `shots`."""
+
     method: Literal["fixed", "balanced", "random", "nearest"] | None = option(
         None,
         "fixed: the same for every example. balanced: the same, and even between labels. random: drawn for each "
@@ -28,19 +30,42 @@ class ShotOptions(Options):
     embedder: str = option("sentence-transformers/all-MiniLM-L6-v2", "The model that finds nearest shots.")
 
 
+def question_of(item: Item) -> int:
+    """What two examples share when they ask the same, whatever their ids, letter case and spacing."""
+    own_choices = sorted(item.space.names) if item.space.kind == "choices" else []
+    return hash((" ".join(item.text.casefold().split()), *own_choices))
+
+
 class ShotPicker:
-    """No shot shares the group of the example that it is shown with."""
+    """Picks shots from a pool. No shot shares the group, or the question, of the example that it is shown with."""
 
     def __init__(
         self, pool: Sequence[Example], count: int, options: ShotOptions, *, seed: int, context: Context
     ) -> None:
-        self._pool, self._count, self._options, self._seed, self._context = pool, count, options, seed, context
+        self._pool = pool
+        self._count = count
+        self._options = options
+        self._seed = seed
+        self._context = context
         self._order = seeded(seed, "shots").sample(range(len(pool)), len(pool))
         self._names = pool[0].space.names if pool[0].space.fixed else ()
+        self._questions = [question_of(example.item) for example in pool]
+        self._known = {*self._questions, *(example.group for example in pool)}
         self._members: dict[tuple[str, bool], list[int]] = {}
-        self._fixed: dict[Any, list[Example]] = {}
-        self._groups = {example.group for example in pool}
-        self._pool_vectors = self._embed([x.item for x in pool]) if options.method == "nearest" else None
+        self._shared: dict[Any, list[Example]] = {}
+        self._pool_vectors = None
+        if options.method == "nearest":
+            self._pool_vectors = self._embed([example.item for example in pool])
+
+    def for_items(self, items: Sequence[Item]) -> Iterator[Shots]:
+        """For each item, what a prompter calls to get its shots."""
+        if self._pool_vectors is None:
+            for item in items:
+                yield partial(self._pick, item, question_of(item), None)
+            return
+        for item, vector in zip(items, self._embed(items), strict=True):
+            nearest = (-(self._pool_vectors @ vector)).argsort(kind="stable").tolist()
+            yield partial(self._pick, item, question_of(item), nearest)
 
     def _embed(self, items: Sequence[Item]) -> "Array":
         import numpy as np
@@ -49,33 +74,37 @@ class ShotPicker:
         vectors = np.array([answer.vectors[0] for answer in answers])
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12))
 
-    def for_items(self, items: Sequence[Item]) -> Iterator[Shots]:
-        if self._pool_vectors is None:
-            yield from (partial(self._pick, item, None) for item in items)
-        else:
-            for item, vector in zip(items, self._embed(items), strict=True):
-                yield partial(self._pick, item, (-(self._pool_vectors @ vector)).argsort(kind="stable").tolist())
+    def _pick(
+        self, item: Item, question: int, nearest: list[int] | None, *, balance_on: str | None = None
+    ) -> list[Example]:
+        if self._options.method not in ("fixed", "balanced"):
+            return self._draw(
+                item, question, nearest, balance_on, seeded(self._seed, "shots", balance_on or "", item.id)
+            )
+        # Items get the same shots unless the pool holds their group or their question.
+        key = (balance_on, *(part for part in (item.group, question) if part in self._known))
+        if key not in self._shared:
+            rng = seeded(self._seed, "shots", balance_on or "", "")
+            self._shared[key] = self._draw(item, question, None, balance_on, rng)
+        return self._shared[key]
 
-    def _pick(self, item: Item, nearest: list[int] | None, *, balance_on: str | None = None) -> list[Example]:
-        method = self._options.method
-        shared = method in ("fixed", "balanced")
-        key = (balance_on, item.group if item.group in self._groups else None)
-        if shared and key in self._fixed:
-            return self._fixed[key]
-        rng = seeded(self._seed, "shots", balance_on or "", "" if shared else item.id)
-        streams = [self._candidates(label, has, nearest, rng) for label, has in self._classes(balance_on)]
-        allowed = [(i for i in stream if self._pool[i].group != item.group) for stream in streams]
-        chosen = list(islice(_without_repeats(chain.from_iterable(zip_longest(*allowed))), self._count))
+    def _draw(
+        self, item: Item, question: int, nearest: list[int] | None, balance_on: str | None, rng: Random
+    ) -> list[Example]:
+        def may_serve(position: int) -> bool:
+            return self._pool[position].group != item.group and self._questions[position] != question
+
+        classes = self._classes(balance_on)
+        streams = [filter(may_serve, self._candidates(label, has, nearest, rng)) for label, has in classes]
+        in_turn = chain.from_iterable(zip_longest(*streams))
+        chosen = list(islice(_without_repeats(in_turn), self._count))
         if len(chosen) < self._count:
             raise UserError(f"{self._count} shots were asked for, but only {len(chosen)} examples can serve as shots.")
         if nearest is None:
             rng.shuffle(chosen)
         else:
             chosen.sort(key=nearest.index, reverse=True)  # The nearest comes last, where truncation spares it.
-        shots = [self._pool[i] for i in chosen]
-        if shared:
-            self._fixed[key] = shots
-        return shots
+        return [self._pool[position] for position in chosen]
 
     def _classes(self, balance_on: str | None) -> list[tuple[str, bool]]:
         """The classes that shots come from in turn, as (label, whether they have it). No label means any example."""

@@ -7,7 +7,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from bench_harness._api.model import Identity, Model
-from bench_harness._api.options import Options, shareable
+from bench_harness._api.options import Options
+from bench_harness._api.prompter import Prompter
 from bench_harness._api.queries import Answer, Query
 from bench_harness._api.task import Card, Task
 from bench_harness._plugins.registry import Entry, Registry
@@ -21,31 +22,76 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class Built(Generic[T]):
+    """A component that has been built, and what it was built from."""
+
     value: T
     entry: Entry
     argument: str
     options: Options
+    wrapped: "Built[T] | None" = None
+    """For a prompter that adapts another, that other."""
 
     @property
     def name(self) -> str:
         """As the user would type it, but with no absolute path."""
-        component = self.entry.component.name
+        component = self.entry.component
         if not self.argument:
-            return component
-        shown = PurePath(self.argument).name if PurePath(self.argument).is_absolute() else shareable(self.argument)
-        return str(shown) if component == "transformers" else f"{component}:{shown}"
+            return component.name
+        path = PurePath(self.argument)
+        shown = path.name if path.is_absolute() else self.argument
+        return shown if component.claims else f"{component.name}:{shown}"
+
+    @property
+    def layers(self) -> "list[Built[T]]":
+        """This component, and then any that it wraps."""
+        return [self, *self.wrapped.layers] if self.wrapped else [self]
+
+    @property
+    def identity(self) -> Identity:
+        """What keys hold of it."""
+        return Identity(
+            component=self.entry.component.name,
+            version=self.entry.revision,
+            training_revision=self.entry.training_revision,
+            argument=self.argument if self.entry.component.argument_in_key else "",
+            options=self.options,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
+    """What a component's `build` gets beside its options: facts about the run, and the means to build others.
+
+    Every field has a default and is described below, so a program can make a context of its own.
+
+    >>> import bench_harness as bench
+    >>> task = bench.Context(sample=True).task("piglet")
+    >>> task.card.kind
+    'many-of'
+    """
+
     registry: Registry = field(default_factory=Registry)
+    """Where components are looked up."""
     argument: str = ""
     """What followed the colon in `name:argument`."""
+    cache: bool = True
+    """Whether `ask` may read and keep cached answers."""
     sample: bool = False
     """For tasks: whether the built-in sample is wanted instead of the data."""
     traits: frozenset[str] = frozenset()
     """For prompters: the model's traits."""
+    answers: frozenset[type[Query]] | None = None
+    """For prompters: the kinds of query that the model answers, or `None` if no model has been chosen."""
+    shots: int = 0
+    """For prompters: the run's number of shots."""
+    seed: int = 0
+    """For prompters: the run's seed."""
     task_card: Card | None = None
+    """For prompters: see `card`."""
+    own_task: Task | None = None
+    """For a prompter that comes with its task and needs more than the card: the task. It must not read the gold."""
+    wrapped: Prompter | None = None
+    """For a prompter whose component `adapts`: the prompter that its argument names."""
 
     @property
     def card(self) -> Card:
@@ -57,28 +103,40 @@ class Context:
     def require_inputs(self, *names: str) -> None:
         """For prompters: refuse a task that lacks one of these inputs."""
         if not set(names) <= set(self.card.inputs):
-            wanted, found = ", ".join(names), ", ".join(self.card.inputs)
+            wanted = ", ".join(names)
+            found = ", ".join(self.card.inputs)
             raise UserError(f"this needs a task with the inputs {wanted}; {self.card.name} has {found}.")
 
     def build(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Built[Any]:
+        """Build a component of any kind. The result has it as `value`, beside its `name` and `options`."""
         entry, argument = self.registry.resolve(kind, name)
         component = entry.component
-        parsed = component.options.parse(options or {}, section=f"metric.{name}" if kind == "metric" else kind)
+        given = dict(options or {})
+        wrapped = None
+        if component.adapts:
+            passed_on = [key for key in given if key.replace("-", "_") not in component.options.model_fields]
+            adapted = replace(self, task_card=component.adapts(self.card))
+            wrapped = adapted.build(kind, argument, {key: given.pop(key) for key in passed_on})
+        parsed = component.options.parse(given, section=f"metric.{name}" if kind == "metric" else kind)
         builder = pkgutil.resolve_name(component.build) if isinstance(component.build, str) else component.build
-        value = builder(parsed, replace(self, argument=argument))
+        value = builder(parsed, replace(self, argument=argument, wrapped=wrapped.value if wrapped else None))
+        built = Built(value=value, entry=entry, argument=argument, options=parsed, wrapped=wrapped)
         if isinstance(value, Model):
-            value.identity = Identity(component=component.name, version=entry.plugin.version, options=parsed)
-        return Built(value=value, entry=entry, argument=argument, options=parsed)
+            value.identity = built.identity
+        return built
 
     def task(self, name: str, options: Mapping[str, Any] | None = None) -> Task:
+        """Build a task by its name, or from the path of a card."""
         task: Task = self.build("task", name, options).value
         return task
 
     def model(self, name: str, options: Mapping[str, Any] | None = None) -> Model:
-        model: Model = Context(registry=self.registry).build("model", name, options).value
+        """Build a model by its name. It knows nothing of the task, and loads no weights yet."""
+        model: Model = Context(registry=self.registry, cache=self.cache).build("model", name, options).value
         return model
 
     def metric(self, name: str, options: Mapping[str, Any] | None = None) -> "Metric":
+        """Build a metric by its name."""
         metric: Metric = self.build("metric", name, options).value
         return metric
 
@@ -86,4 +144,4 @@ class Context:
         """The answers of an unfitted model, through the cache."""
         from bench_harness._engine.asking import ask_once
 
-        return ask_once(self.model(model), model, queries)
+        return ask_once(self.model(model), model, queries, cached=self.cache)

@@ -1,5 +1,6 @@
-"""Finding plugins, and the components that they offer."""
+"""Finding plugins, and the components and commands that they offer."""
 
+import difflib
 import importlib.util
 import os
 import sys
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -17,11 +18,16 @@ from bench_harness._api.hooks import Component
 from bench_harness._util.errors import UserError, log, unknown
 from bench_harness._util.hashing import digest
 
+if TYPE_CHECKING:
+    import click
+
 KINDS = ("task", "prompter", "model", "metric", "slicer")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plugin:
+    """Where components come from. A single file's version is a hash of its content."""
+
     name: str
     distribution: str
     version: str
@@ -29,18 +35,49 @@ class Plugin:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
+    """A component, and the plugin that offers it."""
+
     component: Component[Any]
     plugin: Plugin
 
+    @property
+    def revision(self) -> str:
+        """The component's own revision or, if it declares none, its plugin's version."""
+        if self.component.revision is None:
+            return self.plugin.version
+        return str(self.component.revision)
+
+    @property
+    def training_revision(self) -> str:
+        """The last revision that changed what training does."""
+        if self.component.training_revision is None:
+            return self.revision
+        return str(self.component.training_revision)
+
 
 class Registry:
-    """The installed plugins, and any single-file ones, less those that are turned off by name."""
+    """The installed plugins, and any single-file ones, less those that are turned off by name.
+
+    Args:
+        files: Python files to load as plugins.
+        disabled: The names of plugins or distributions to turn off, besides those in `BENCH_DISABLE`.
+    """
 
     def __init__(self, *, files: Iterable[str | Path] = (), disabled: Iterable[str] = ()) -> None:
         self.plugins: dict[Plugin, str] = {}
         """Each plugin's state: `loaded`, `off` or `broken`."""
+        self.commands: dict[str, list[tuple[click.Command, Plugin]]] = {}
+        """The commands that plugins add, by name."""
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in KINDS}
-        off = {*disabled, *filter(None, os.environ.get("BENCH_DISABLE", "").split(","))}
+        disabled = set(disabled)
+        self._load_installed(off=disabled | set(filter(None, os.environ.get("BENCH_DISABLE", "").split(","))))
+        for path in dict.fromkeys(map(Path, files)):
+            self._load_file(path)
+        names = {name for plugin in self.plugins for name in (plugin.name, plugin.distribution)}
+        if unknown_names := disabled - names:
+            raise unknown("plugin", min(unknown_names), sorted(names))
+
+    def _load_installed(self, off: set[str]) -> None:
         # pluggy's own loader stops at a broken plugin, and silently skips one whose name is taken.
         for point in entry_points(group="bench"):
             about = point.dist.metadata if point.dist else {"Name": "", "Version": ""}
@@ -49,44 +86,43 @@ class Registry:
                 self.plugins[plugin] = "off"
             elif problem := self._load(plugin, point.load):
                 log.warning("plugin '%s' (%s) is broken and was skipped: %s", plugin.name, plugin.distribution, problem)
-        for path in dict.fromkeys(map(Path, files)):
-            if path.suffix != ".py" or not path.is_file():
-                raise UserError(f"the plugin {path} is not a Python file.")
-            plugin = Plugin(name=path.stem, distribution=path.name, version=digest(path.read_bytes()))
-            if problem := self._load(plugin, partial(_import_file, path)):
-                raise UserError(f"the plugin {path} is broken: {problem}")
-        names = {name for plugin in self.plugins for name in (plugin.name, plugin.distribution)}
-        for name in set(disabled) - names:
-            raise unknown("plugin", name, sorted(names))
+
+    def _load_file(self, path: Path) -> None:
+        if path.suffix != ".py" or not path.is_file():
+            raise UserError(f"the plugin {path} is not a Python file.")
+        plugin = Plugin(name=path.stem, distribution=path.name, version=digest(path.read_bytes()))
+        if problem := self._load(plugin, partial(_import_file, path)):
+            raise UserError(f"the plugin {path} is broken: {problem}")
 
     def _load(self, plugin: Plugin, load: Callable[[], object]) -> str | None:
-        """Add all of a plugin's components, or none of them and say why."""
+        """Add all that a plugin offers, or none of it and say why."""
         manager = pluggy.PluginManager("bench")
         manager.add_hookspecs(hooks)
         try:
             manager.register(load(), plugin.name)
             manager.check_pending()
-            found = [
-                (kind, component.name, component)
-                for kind in KINDS
-                for offered in getattr(manager.hook, f"bench_{kind}s")()
-                for component in offered
-            ]
+            offered = {kind: _offered(manager, kind) for kind in (*KINDS, "command")}
         except (Exception, SystemExit) as error:
             self.plugins[plugin] = "broken"
             return f"{type(error).__name__}: {error}"
         self.plugins[plugin] = "loaded"
-        for kind, name, component in found:
-            self._entries[kind].setdefault(name, []).append(Entry(component=component, plugin=plugin))
+        for name, command in offered.pop("command"):
+            self.commands.setdefault(name, []).append((command, plugin))
+        for kind, components in offered.items():
+            for name, component in components:
+                self._entries[kind].setdefault(name, []).append(Entry(component=component, plugin=plugin))
         return None
 
     def names(self, kind: str) -> list[str]:
+        """The names of the components of one kind: `task`, `prompter`, `model`, `metric` or `slicer`."""
         return sorted(self._entries[kind])
 
     def entries(self, kind: str) -> list[Entry]:
+        """The components of one kind, each with its plugin, in order of name."""
         return [entry for name in self.names(kind) for entry in self._entries[kind][name]]
 
     def entry(self, kind: str, name: str) -> Entry:
+        """The component of this name. It is a `UserError` if no plugin offers it, or several do."""
         claims = self._entries[kind].get(name)
         if not claims:
             raise unknown(kind, name, self.names(kind))
@@ -96,28 +132,39 @@ class Registry:
         return claims[0]
 
     def resolve(self, kind: str, name: str) -> tuple[Entry, str]:
-        """The entry for `name` or `name:argument`, and the argument. Card paths and hub names need no prefix."""
+        """The entry for `name` or `name:argument`, and the argument. A name that a component claims needs no prefix."""
         head, _, argument = name.partition(":")
-        if head not in self._entries[kind]:
-            if kind == "task" and name.lower().endswith((".yaml", ".yml")):
-                head, argument = "card", name
-            elif kind == "model" and ("/" in name or Path(name).is_dir() or not self._is_near_model(name)):
-                head, argument = "transformers", name
+        if head not in self._entries[kind] and (claimant := self._claimant(kind, name)):
+            return self.entry(kind, claimant), name
         entry = self.entry(kind, head)
         if bool(argument) != bool(entry.component.argument):
             usage = f"{head}:{entry.component.argument}" if entry.component.argument else head
             raise UserError(f"the {kind} '{name}' should be written as {usage}.")
         return entry, argument
 
-    def _is_near_model(self, name: str) -> bool:
-        import difflib
+    def _claimant(self, kind: str, name: str) -> str | None:
+        """The component that takes this name as its argument, unless it looks like a slip for a component's name."""
+        components = [entry.component for entry in self.entries(kind)]
+        whole_names = [component.name for component in components if not component.argument]
+        is_word = name.replace("-", "_").isidentifier() and not Path(name).exists()
+        if is_word and difflib.get_close_matches(name.lower(), whole_names, cutoff=0.75):
+            return None
+        claimants = [component.name for component in components if component.claims and component.claims(name)]
+        if len(claimants) > 1:
+            raise UserError(f"'{name}' could be {' or '.join(f'{x}:{name}' for x in claimants)}. Write which.")
+        return claimants[0] if claimants else None
 
-        return ":" in name or bool(difflib.get_close_matches(name.lower(), self._entries["model"], cutoff=0.75))
+
+def _offered(manager: pluggy.PluginManager, kind: str) -> list[tuple[str, Any]]:
+    """All that a plugin's hook for this kind returns, each with its name."""
+    results = getattr(manager.hook, f"bench_{kind}s")()
+    return [(offer.name, offer) for result in results for offer in result]
 
 
 def _import_file(path: Path) -> object:
     spec = importlib.util.spec_from_file_location(f"bench_plugin_{path.stem}", path)
     assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
     spec.loader.exec_module(module)
     return module

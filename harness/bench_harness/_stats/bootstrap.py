@@ -43,7 +43,8 @@ def measure(outcomes: Outcomes, metrics: Iterable[Metric], *, resamples: int = R
                 drawn = np.concatenate([block[name] for block in blocks]).round(7).tolist()
                 kept[name] = [x if math.isfinite(x) else None for x in drawn]
                 low, high = interval([x for x in drawn if math.isfinite(x)])
-            estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name])
+            unit = metric.units.get(name, "")
+            estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name], unit=unit)
     return Measured(estimates=estimates, resamples=kept)
 
 

@@ -1,16 +1,15 @@
-"""`run.json`, and the lines of the files beside it."""
+"""`run.json`: the record of a run."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any, Literal
 
 from pydantic import ConfigDict
 
-from bench_harness._api.data import Document, Example, Label, LabelSpace, Mention, Prediction, Span
+from bench_harness._api import released
 from bench_harness._api.task import Card
-from bench_harness._util.yaml import Record
+from bench_harness._util.yaml import Record, later
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format that can be read. A run is written in format 1 unless it uses what only format 2 has."""
 
 
 class Estimate(Record):
@@ -20,12 +19,24 @@ class Estimate(Record):
     low: float | None = None
     high: float | None = None
     better: Literal["higher", "lower"] = "higher"
+    unit: str = later("")
+    """Empty for a fraction, which is shown as a percentage."""
+
+
+class Definition(Record):
+    """What a number means: the metric that gave it, its revision, and its options that are not at their defaults."""
+
+    metric: str
+    revision: str
+    options: dict[str, Any] = {}
 
 
 class RunRecord(Record):
+    """What was run, on what, and with which result. `docs/runs.md` describes each field."""
+
     model_config = ConfigDict(extra="ignore", protected_namespaces=())
 
-    format: int = FORMAT
+    format: int = 1
     id: str
     name: str = ""
     created: str
@@ -55,77 +66,70 @@ class RunRecord(Record):
     metric_names: tuple[str, ...]
     data_fingerprint: str
     system_fingerprint: str
-    """Equal for runs that differ in nothing but task, data and seed."""
+    """Equal for runs that differ in nothing but the seed and the examples being scored."""
     model_facts: dict[str, Any] = {}
     training: dict[str, Any] = {}
     versions: dict[str, str] = {}
     timings: dict[str, float] = {}
     card: Card
 
+    # A reader of format 1 ignores the rest.
+    labelled: bool = later(True)
+    """Whether the split has gold. If not, the run has predictions and no metrics."""
+    cut_group: str | None = later(None)
+    """The group of which `limit` took only a part."""
+    definitions: dict[str, Definition] = later({})
+    """How each number is defined. The first release did not record this."""
+    settings: dict[str, str] = later({})
+    """What a reader must know to compare the numbers with others'."""
+    floor: dict[str, float] = later({})
+    """The numbers of a system that knows nothing, on the same examples."""
+    remarks: tuple[str, ...] = later(())
+    """What was guessed or left out in reading the data or the predictions."""
+    failures: dict[str, int] = later({})
+    """The answers that the model did not give whole, by cause."""
+    invalid_causes: dict[str, int] = later({})
+    """The answers that could not be read, by cause."""
+    error_kinds: tuple[str, ...] = later(())
+    """The card's field of this name, as is `slices`."""
+    slices: tuple[str, ...] = later(())
+    implicit_prompter: bool | None = later(None)
+    """Whether the prompter goes without saying. The first release did not record this."""
+    former_fingerprint: str = later("")
+    """The `system_fingerprint` that the first release gave the same system."""
+    cell_key: str = later("")
+    """A hash of all that the run holds, by which a sweep knows a finished cell."""
+
     @property
     def system(self) -> str:
         """A short name for what was run."""
         if self.name:
             return self.name
+        is_language_model = "family" in self.model_facts
+        is_implicit = self.implicit_prompter
+        if is_implicit is None:
+            is_implicit = self.prompter == released.IMPLICIT_PROMPTER
         words = [self.model.rpartition("/")[2]]
-        words += [self.prompter] if self.prompter and (self.prompter != "zero" or "family" in self.model_facts) else []
-        words += [f"{self.shots}-shot"] if self.shots else []
-        words += ["trained"] if self.trained and "family" in self.model_facts else []
+        if self.prompter and (is_language_model or not is_implicit):
+            words.append(self.prompter)
+        if self.shots:
+            words.append(f"{self.shots}-shot")
+        if self.trained and is_language_model:
+            words.append("trained")
         return " ".join(words)
 
 
-def example_line(example: Example, *, tags: bool = False) -> dict[str, Any]:
-    inputs = {name: _mention_json(v) if isinstance(v, Mention) else v for name, v in example.inputs.items()}
-    line = {"id": example.id, "group": example.group, "inputs": inputs, "labels": example.labels}
-    if example.space.kind == "choices":
-        line["choices"] = example.space.names
-    return {**line, "tags": example.tags} if tags and example.tags else line
-
-
-def _mention_json(mention: Mention) -> dict[str, Any]:
-    place = {"document": mention.document.id, "index": mention.index, "id": mention.span.id}
-    return {"text": mention.text, "start": mention.start, "end": mention.end, **place}
-
-
-def example_from(line: dict[str, Any], space: LabelSpace, documents: Mapping[str, Document]) -> Example:
-    inputs = line["inputs"]
-    for name, v in inputs.items():
-        if isinstance(v, dict) and v.get("document") in documents:
-            document = documents[v["document"]]
-            inputs[name] = Mention(text=v["text"], start=v["start"], end=v["end"], document=document, index=v["index"])
-    if "choices" in line:
-        space = LabelSpace(kind="choices", labels=tuple(Label(name=name) for name in line["choices"]))
-    labels, tags = tuple(line["labels"]), line.get("tags", {})
-    return Example(id=line["id"], group=line["group"], inputs=inputs, space=space, labels=labels, tags=tags)
-
-
-def document_line(document: Document) -> dict[str, Any]:
-    line = {name: getattr(document, name) for name in ("id", "text", "offsets", "sentences", "tokens")}
-    return {**line, "mentions": list(map(asdict, document.mentions))}
-
-
-def document_from(line: dict[str, Any]) -> Document:
-    return Document(
-        id=line["id"],
-        text=line["text"],
-        offsets=tuple((start, end) for start, end in line["offsets"]),
-        sentences=tuple(line["sentences"]),
-        mentions=tuple(Span(**span) for span in line["mentions"]),
-    )
-
-
-def prediction_line(prediction: Prediction) -> dict[str, Any]:
-    line: dict[str, Any] = {"id": prediction.id, "labels": prediction.labels}
-    if prediction.scores is not None:
-        line["scores"] = prediction.scores
-    if prediction.valid != 1:
-        line["valid"] = prediction.valid
-    if prediction.off_list:
-        line["off_list"] = prediction.off_list
-    if prediction.parts:
-        line["parts"] = prediction.parts
-    return line
-
-
-def prediction_from(line: dict[str, Any]) -> Prediction:
-    return Prediction(**{**line, "labels": tuple(line["labels"]), "off_list": tuple(line.get("off_list", ()))})
+def stored_card(card: Card) -> Card:
+    """The card without what only the making of a run needs, and without what the record holds itself."""
+    left_out = [
+        "sources",
+        "options",
+        "passages",
+        "prompter",
+        "model",
+        "adapter",
+        "usual_shots",
+        "error_kinds",
+        "slices",
+    ]
+    return card.model_copy(update={name: Card.model_fields[name].default for name in left_out})

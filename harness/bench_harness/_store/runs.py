@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bench_harness._api.data import Document, Example, Mention, Prediction
-from bench_harness._store.records import FORMAT, Estimate, RunRecord, document_from, example_from, prediction_from
+from bench_harness._api.data import Example, Prediction
+from bench_harness._store.lines import document_from, example_from, prediction_from, with_verdict
+from bench_harness._store.records import FORMAT, Estimate, RunRecord
 from bench_harness._util.errors import UserError, log, some, unknown
 from bench_harness._util.folders import runs_dir
 
@@ -48,7 +50,13 @@ class Run:
 
     @cached_property
     def predictions(self) -> Sequence[Prediction]:
-        return self._read("predictions", prediction_from, count=self.record.examples)
+        """A prediction for each of `examples`, in their order, however the file has been sorted."""
+        stored = self._read("predictions", prediction_from, count=self.record.examples)
+        by_id = {prediction.id: prediction for prediction in stored}
+        if missing := [example.id for example in self.examples if example.id not in by_id]:
+            raise UserError(f"{self.path / 'predictions.jsonl'} is damaged: it lacks {some(missing, 3)}.")
+        by_id |= self._read("verdicts", lambda line: (line["id"], with_verdict(by_id[line["id"]], line)), optional=True)
+        return [by_id[example.id] for example in self.examples]
 
     @cached_property
     def answers(self) -> Mapping[str, Sequence[Mapping[str, Any]]]:
@@ -67,7 +75,8 @@ class Run:
     def outcomes(self) -> "Outcomes":
         from bench_harness._api.metric import Outcomes
 
-        return Outcomes.of(self.examples, self.predictions)
+        record = self.record
+        return Outcomes.of(self.examples, self.predictions, threshold=record.threshold, cut_group=record.cut_group)
 
     def as_json(self) -> dict[str, Any]:
         return {**self.record.model_dump(mode="json"), "path": str(self.path)}
@@ -88,9 +97,14 @@ class Run:
         return rows
 
 
-def documents_of(examples: Iterable[Example]) -> list[Document]:
-    mentions = (value for example in examples for value in example.inputs.values() if isinstance(value, Mention))
-    return list({mention.document.id: mention.document for mention in mentions}.values())
+def check_runs_folder() -> None:
+    """Refuse a runs folder that cannot be written to."""
+    try:
+        runs_dir().mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=runs_dir(), prefix="."):
+            pass
+    except OSError as error:
+        raise UserError(f"cannot save runs in {runs_dir()}: {error.strerror}. Set BENCH_RUNS_DIR.") from error
 
 
 def save_run(record: RunRecord, files: Mapping[str, Iterable[Mapping[str, Any]]]) -> Run:

@@ -3,6 +3,9 @@
 import hashlib
 import json
 import random
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 
@@ -12,13 +15,24 @@ def digest(*parts: object) -> str:
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
-def digest_folder(folder: Path) -> str:
-    """A hash of the content of the files directly in a folder."""
+def digest_folder(folder: Path, *, ignore: Collection[str] = ()) -> str:
+    """A hash of the content of the files directly in a folder.
+
+    It leaves out those whose names, in lower case, match a pattern in `ignore`, such as `*.md`.
+    """
     hashes = {}
     for path in filter(Path.is_file, folder.iterdir()):
-        with path.open("rb") as file:
-            hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+        if not any(fnmatchcase(path.name.lower(), pattern) for pattern in ignore):
+            status = path.stat()
+            hashes[path.name] = _hash_file(path.resolve(), (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     return digest(hashes)
+
+
+@cache
+def _hash_file(path: Path, state: tuple[int, ...]) -> str:
+    """Weights can take minutes to hash, so a file is read again only when its `state` has changed."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def seeded(*parts: str | int) -> random.Random:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bench_harness._util.errors import UserError, unknown
 
@@ -22,6 +22,11 @@ class Record(BaseModel):
     """A typed, frozen record that refuses keys it does not know."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
+
+
+def later(default: Any) -> Any:
+    """Declare a field that format 1 lacks. It is left out of what is written while it has its default."""
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from bench_harness._engine.plan import TaskData
-from bench_harness._store.records import document_line, example_line
-from bench_harness._store.runs import documents_of
+from bench_harness._api.data import documents_of
+from bench_harness._engine.task_data import TaskData
+from bench_harness._store.lines import document_line, example_line
 from bench_harness._util.errors import log, some
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bench_harness._api.data import take_groups
 from bench_harness._api.queries import Choose
-from bench_harness._engine.plan import make_plan
+from bench_harness._engine.planning import make_plan
 from bench_harness._engine.predicting import first_queries
 from bench_harness._engine.request import make_request
 from bench_harness._plugins.registry import Registry

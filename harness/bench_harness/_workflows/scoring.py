@@ -12,9 +12,10 @@ from bench_harness._api.label_reader import LabelReader
 from bench_harness._api.options import section
 from bench_harness._api.task import Imported
 from bench_harness._engine.decision import DecisionOptions, decide
-from bench_harness._engine.finish import Scorer
-from bench_harness._engine.plan import TaskData, checked_options
-from bench_harness._engine.predicting import Transcript
+from bench_harness._engine.finish import Finisher, Provenance
+from bench_harness._engine.measuring import build_metrics
+from bench_harness._engine.request import checked_options
+from bench_harness._engine.task_data import TaskData
 from bench_harness._plugins.registry import Registry
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError, log, some, unknown
@@ -50,27 +51,24 @@ def score(
             "a threshold cannot be tuned on the predictions being scored. Give decision.threshold a number."
         )
     examples = take_groups(data.read(split), limit)
-    scorer = Scorer(data, examples, metrics, given)
+    measures = build_metrics([*data.card.metric_names, *metrics], given, data.context)
+    finisher = Finisher(data, split, examples, measures)
     imported = readers[reader](path, examples) if reader else _read(path, examples, decision, list(readers))
     predictions, problems = _matched(imported, examples)
     if len(problems.get("missing ids", ())) == len(examples):
         raise UserError(f"{path} has no id of the {split} split of {data.card.name}, such as '{examples[0].id}'.")
     for cause, names in problems.items():
         log.warning("%s (%s): %s", cause, f"{len(names):,}", some(names, 3))
-    return scorer.finish(
-        predictions,
-        Transcript(),
-        {},
+    provenance = Provenance(
         name=name,
-        split=split,
         model=path.name,
-        limit=limit if len(examples) < len(data.read(split)) else None,
         counts={cause: len(names) for cause, names in problems.items()},
         problems={cause: list(names[:PROBLEMS_KEPT]) for cause, names in problems.items()},
         options={"reader": reader, **{f"decision.{key}": value for key, value in decision}},
         set_by_user=given,
         system_fingerprint=digest(path.name, [(p.labels, p.scores) for p in predictions]),
     )
+    return finisher.finish(predictions, provenance)
 
 
 def _matched(imported: Imported, examples: Sequence[Example]) -> tuple[list[Prediction], dict[str, Sequence[str]]]:

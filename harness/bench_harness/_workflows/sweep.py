@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bench_harness._api.data import digest_examples, take_groups
-from bench_harness._api.model import Model
 from bench_harness._api.options import flatten
-from bench_harness._engine.plan import Plan, make_plan
+from bench_harness._engine.fit_data import choose_data
+from bench_harness._engine.keys import cell_key, system_key
+from bench_harness._engine.measuring import definitions
+from bench_harness._engine.plan import Plan
+from bench_harness._engine.planning import ModelShelf, make_plan
 from bench_harness._engine.predicting import first_queries
 from bench_harness._engine.request import make_request
-from bench_harness._engine.run import execute, system_fingerprint
-from bench_harness._plugins.context import Built
+from bench_harness._engine.run import execute
 from bench_harness._plugins.registry import Registry
 from bench_harness._stats.averages import mean_estimates
 from bench_harness._store.records import Estimate
@@ -99,7 +100,7 @@ def sweep(
 class _Runner:
     def __init__(self, registry: Registry, folder: Path, *, dry_run: bool) -> None:
         self._registry, self._folder, self._dry_run = registry, folder, dry_run
-        self._models: dict[str, Built[Model]] = {}
+        self._shelf = ModelShelf()
         self._runs = list_runs()
 
     def run_all(self, cells: Sequence[Mapping[str, Any]]) -> list[Cell]:
@@ -128,26 +129,20 @@ class _Runner:
             if beside.is_file() if key == "task" else (beside / "config.json").is_file():
                 plain[key] = beside
         options = {key: value for key, value in choices.items() if "." in key}
-        plan = make_plan(make_request(**plain, options=options), self._registry, models=self._models)
-        cell, examples = Cell(choices=choices), take_groups(plan.data.read(plan.split), plan.request.limit)
-        if run := self._finished(plan, digest_examples(examples)):
+        plan = make_plan(make_request(**plain, options=options), self._registry, shelf=self._shelf)
+        cell, examples = Cell(choices=choices), plan.examples
+        if run := self._finished(plan):
             return replace(cell, run=run, reused=True)
         if not self._dry_run:
             return replace(cell, run=execute(plan))
         queries = sum(len(x.queries) for x in first_queries(examples, plan.prompter.value, None, plan.request.seed))
         return replace(cell, work={"examples": len(examples), "queries": queries, "fits": plan.fits})
 
-    def _finished(self, plan: Plan, data: str) -> Run | None:
-        wanted = (plan.data.card.name, data, system_fingerprint(plan), plan.request.seed)
-        metric_options = {key: value for key, value in plan.options.items() if key.startswith("metric.")}
-        found = None
-        for run in self._runs:
-            r = run.record
-            is_same = (r.task, r.data_fingerprint, r.system_fingerprint, r.seed) == wanted
-            given = {k: v for k, v in (r.set_by_card | r.set_by_user).items() if k.startswith("metric.")}
-            if is_same and set(plan.request.metrics) <= set(r.metric_names) and given == metric_options:
-                found = run
+    def _finished(self, plan: Plan) -> Run | None:
+        """The latest run that holds all that this plan would give."""
         assert plan.model is not None
+        key = cell_key(plan, system_key(plan), choose_data(plan), definitions(plan.metrics))
+        found = next((run for run in reversed(self._runs) if run.record.cell_key == key), None)
         return plan.model.value.processes.broadcast(found)
 
 

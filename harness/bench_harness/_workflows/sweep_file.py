@@ -9,8 +9,7 @@ from typing import Any
 from pydantic import model_validator
 
 from bench_harness._api.options import flatten
-from bench_harness._engine.plan import Request
-from bench_harness._engine.request import Config
+from bench_harness._engine.request import Config, Request
 from bench_harness._util.errors import UserError, unknown
 from bench_harness._util.folders import shipped
 from bench_harness._util.yaml import read_yaml

@@ -10,7 +10,7 @@ from bench_harness._util.errors import log, unknown
 from bench_harness.cli import flags
 
 if TYPE_CHECKING:
-    from bench_harness._engine.plan import TaskData
+    from bench_harness._engine.task_data import TaskData
 
 LISTS = (*(f"{kind}s" for kind in KINDS), "plugins", "options", "recipes", "runs")
 
@@ -30,7 +30,7 @@ def list_(what: str | None, name: str | None) -> None:
     elif kind in KINDS:
         terminal.show(*(catalogue.component(registry, kind, name) if name else catalogue.components(registry, kind)))
     elif kind == "option":
-        from bench_harness._engine.plan import CORE_OPTIONS
+        from bench_harness._engine.request import CORE_OPTIONS
 
         terminal.show(
             *(part for section, fields in CORE_OPTIONS.items() for part in catalogue.options(fields, section))
@@ -59,7 +59,8 @@ _of_task = flags.together(click.argument("task"), flags.split, flags.options, fl
 
 
 def _open(task: str, options: dict[str, str], sample: bool | None) -> "TaskData":
-    from bench_harness._engine.plan import TaskData, checked_options
+    from bench_harness._engine.request import checked_options
+    from bench_harness._engine.task_data import TaskData
 
     return TaskData(task, checked_options(options, ("task",)), sample=bool(sample), registry=flags.registry())
 

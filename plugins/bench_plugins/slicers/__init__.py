@@ -55,6 +55,7 @@ def bench_slicers() -> list[Component[Any]]:
             build=f"{__name__}.{build}",
             summary=summary,
             options=options,
+            revision="0.1.0",
             argument="NAME" * (name == "column"),
         )
         for name, build, summary, options in rows

@@ -1,17 +1,27 @@
 """Users' own tasks, from a YAML card."""
 
-from pathlib import Path
+from typing import Any
 
-from bench_harness import Context, Task, UserError, read_yaml
-from bench_tasks import CardOptions
-from bench_tasks.own.card import OwnCard
-from bench_tasks.own.documents import DocumentTask
-from bench_tasks.own.rows import RowTask
+from bench_harness import Component, option
+from bench_tasks.coref import PairOptions
 
 
-def from_card(options: CardOptions, context: Context) -> Task:
-    if context.sample:
-        raise UserError("--sample is for the built-in tasks. To try a part of your own data, use --limit.")
-    path = Path(context.argument).expanduser()
-    own = read_yaml(path, OwnCard)
-    return (RowTask if own.inputs else DocumentTask)(own, path, options)
+class CardOptions(PairOptions):
+    split_seed: int = option(0, "The seed that splits a single file by group.")
+
+
+def _is_card(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
+COMPONENTS: list[Component[Any]] = [
+    Component(
+        name="card",
+        build=f"{__name__}.build:from_card",
+        summary="Your own data, described by a YAML card",
+        options=CardOptions,
+        revision="0.1.0",
+        argument="FILE.yaml",
+        claims=_is_card,
+    ),
+]

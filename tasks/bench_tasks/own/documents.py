@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from bench_harness import Example, Reader, Task, UserError
-from bench_tasks import CardOptions
 from bench_tasks.coref.clusters import read_predicted_clusters
 from bench_tasks.coref.formats import read_documents
 from bench_tasks.coref.pairs import SPACE, Annotated
+from bench_tasks.own import CardOptions
 from bench_tasks.own.card import OwnCard, split_groups
 
 

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from bench_harness import Example, Label, LabelReader, LabelSpace, Row, Table, Task, UserError, read_table, unknown
-from bench_tasks import CardOptions
+from bench_tasks.own import CardOptions
 from bench_tasks.own.card import OwnCard, field_name, split_groups
 from bench_tasks.own.hub import read_dataset
 from bench_tasks.own.labels import choose_numbering, infer_space, with_frequencies

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench_harness import Choice, Choose, Embed, Generate, Prompt, Segment, Shot
-from bench_harness._store.cache import keys_of
+from bench_harness._engine.keys import query_keys
 from bench_harness._util import progress
 
 WORDS = st.sampled_from(["", "a", "aa", "'", "\ud800"])
@@ -36,9 +36,9 @@ QUERIES = st.one_of(
 
 @given(st.lists(QUERIES, min_size=2, max_size=8))
 def test_queries_share_a_key_exactly_when_they_ask_the_same(queries):
-    keys = keys_of(queries)
+    keys = query_keys(queries)
     assert len(set(keys)) == len(set(queries))
-    assert keys == [keys_of([copy.deepcopy(query)])[0] for query in queries]
+    assert keys == [query_keys([copy.deepcopy(query)])[0] for query in queries]
 
 
 def test_the_time_left_ignores_loading_and_cached_answers(monkeypatch, capsys):

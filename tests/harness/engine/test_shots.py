@@ -34,8 +34,9 @@ def test_the_nearest_shot_comes_last(tiny):
     from dataclasses import replace
 
     pool = examples_of("openpi", "train", sample=True)
-    twin = replace(pool[5], id="twin", group="elsewhere")
-    assert shots_for([twin], pool=pool, method="nearest", embedder=tiny("encoder"))[0][-1] == pool[5]
+    inputs = {**pool[5].inputs, "context": pool[5].inputs["context"] + "."}
+    near = replace(pool[5], id="near", group="elsewhere", inputs=inputs)
+    assert shots_for([near], pool=pool, method="nearest", embedder=tiny("encoder"))[0][-1] == pool[5]
 
 
 def test_too_many_shots_are_refused():

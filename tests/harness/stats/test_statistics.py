@@ -6,7 +6,8 @@ from scipy.stats import norm
 from sklearn.metrics import f1_score
 
 from bench_harness import Context, Metric, Reading
-from bench_harness._engine.decision import best_threshold, predictions_from
+from bench_harness._engine.decision import predictions_from
+from bench_harness._engine.tuning import best_threshold
 from bench_harness._stats.bootstrap import measure
 from bench_harness._stats.significance import holm, paired
 from support import outcomes_of

@@ -10,7 +10,7 @@ from sklearn.calibration import calibration_curve
 
 import bench_harness as bench
 from bench_harness.testing import check_metric
-from bench_plugins.metrics.clusters import chain_counts
+from bench_plugins.metrics.coref.clusters import chain_counts
 from bench_tasks.coref.formats import read_clusters
 from support import examples_of, outcomes_of, read_csv, reference, write_lines
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bench_harness import Answer, Classify, Context, Model, Query, Training, UserError
-from bench_plugins.models.options import EnsembleOptions
+from bench_plugins.models.baselines.options import EnsembleOptions
 
 
 class Ensemble(Model):
@@ -26,11 +26,16 @@ class Ensemble(Model):
                 raise UserError(f"{name} is no classifier, so it cannot be in an ensemble.")
         members = self._members.values()
         self.traits = frozenset().union(*(m.traits for m in members)) & {"validates", "closed-labels", "fixed-labels"}
+        if all("ignores-group" in member.traits for member in members):
+            self.traits |= {"ignores-group"}
         self.inputs = tuple(dict.fromkeys(name for member in members for name in member.inputs))
 
     def fingerprint(self) -> Mapping[str, Any] | None:
         prints = {name: [member.fingerprint(), member.identity.version] for name, member in self._members.items()}
         return None if any(found is None for found, _ in prints.values()) else prints
+
+    def former_fingerprint(self) -> Mapping[str, Any] | None:
+        return {name: [member.former_fingerprint(), member.identity.version] for name, member in self._members.items()}
 
     def describe(self) -> Mapping[str, Any]:
         facts = {name: member.describe() for name, member in self._members.items()}

@@ -10,7 +10,7 @@ import numpy as np
 
 from bench_harness import Answer, Array, Classify, Context, Embed, Label, Model, Prompt, Query, Training, UserError
 from bench_plugins.models.baselines.label_naming import choose_references, naming_scores
-from bench_plugins.models.options import LabelMatchOptions
+from bench_plugins.models.baselines.options import LabelMatchOptions
 
 
 def _meaning(label: Label) -> str:
@@ -29,6 +29,7 @@ class LabelMatch(Model):
     """
 
     kinds = trainable = needs_fit = frozenset({Classify})
+    traits = frozenset({"ignores-group"})
 
     def __init__(self, options: LabelMatchOptions, context: Context) -> None:
         self._options, self._context = options, context
@@ -38,6 +39,9 @@ class LabelMatch(Model):
     def fingerprint(self) -> Mapping[str, Any] | None:
         prints = {name: model.fingerprint() for name, model in {"encoder": self._encoder, **self._asked}.items()}
         return None if None in prints.values() else prints
+
+    def former_fingerprint(self) -> Mapping[str, Any] | None:
+        return {name: model.former_fingerprint() for name, model in {"encoder": self._encoder, **self._asked}.items()}
 
     def describe(self) -> Mapping[str, Any]:
         facts = {name: model.describe() for name, model in {"encoder": self._encoder, **self._asked}.items()}

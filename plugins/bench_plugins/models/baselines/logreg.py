@@ -10,8 +10,8 @@ import numpy as np
 
 from bench_harness import Answer, Array, Classify, Context, Mention, Model, Query, Training, UserError, progress
 from bench_plugins.fields import fields_of
+from bench_plugins.models.baselines.options import LogRegOptions
 from bench_plugins.models.coref.features import named_features
-from bench_plugins.models.options import LogRegOptions
 
 SHORT_INPUT = 40
 """Inputs that average fewer characters get character n-grams too."""
@@ -21,7 +21,7 @@ class LogReg(Model):
     """The checkpoint is arrays and JSON, not a pickle, so it opens under any later scikit-learn."""
 
     kinds = trainable = needs_fit = frozenset({Classify})
-    traits = frozenset({"closed-labels", "fixed-labels"})
+    traits = frozenset({"closed-labels", "fixed-labels", "ignores-group"})
 
     def __init__(self, options: LogRegOptions, context: Context) -> None:
         self._options = options

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from bench_harness import Answer, Classify, Context, LabelSpace, Model, Options, Query, Training
-from bench_plugins.models.options import RandomOptions
+from bench_plugins.models.baselines.options import RandomOptions
 
 
 class _Prior(Model):

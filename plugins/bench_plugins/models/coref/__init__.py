@@ -1,1 +1,58 @@
-"""Models that read a whole document once, and score its pairs of gold mentions."""
+"""Coreference systems."""
+
+from typing import Any
+
+from bench_harness import Component
+from bench_plugins.models.coref.options import (
+    CoreNlpOptions,
+    PairFeatureOptions,
+    SieveOptions,
+    SpanOptions,
+    StreamlineOptions,
+    StringMatchOptions,
+)
+
+COMPONENTS: list[Component[Any]] = [
+    Component(
+        name="string-match",
+        build=f"{__name__}.rules:StringMatch",
+        summary="Mentions corefer if they are spelt alike",
+        options=StringMatchOptions,
+        revision="0.1.0",
+    ),
+    Component(
+        name="sieve",
+        build=f"{__name__}.rules:Sieve",
+        summary="A multi-pass sieve on gold mentions",
+        options=SieveOptions,
+        revision="0.1.0",
+    ),
+    Component(
+        name="corenlp",
+        build=f"{__name__}.corenlp:CoreNlp",
+        summary="The Multi-Pass Sieve on your CoreNLP server",
+        options=CoreNlpOptions,
+        revision="0.1.0",
+    ),
+    Component(
+        name="streamline",
+        build=f"{__name__}.spans:Streamline",
+        summary="A pair scorer on a frozen encoder's spans",
+        options=StreamlineOptions,
+        revision="0.1.0",
+    ),
+    Component(
+        name="e2e-coref",
+        build=f"{__name__}.spans:EndToEnd",
+        summary="Antecedent ranking with a fine-tuned encoder",
+        options=SpanOptions,
+        revision="0.1.0",
+    ),
+    Component(
+        name="pair-features",
+        build=f"{__name__}.pair_features:PairFeatures",
+        summary="Attention and sieve features",
+        options=PairFeatureOptions,
+        revision="0.1.0",
+    ),
+]

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from bench_harness import Answer, Classify, Context, Document, Model, Query, UserError, import_extra
+from bench_plugins.models.coref.options import CoreNlpOptions
 from bench_plugins.models.coref.rules import pair_of, scored
-from bench_plugins.models.options import CoreNlpOptions
 
 PROPERTIES = {
     "annotators": "tokenize,ssplit,pos,lemma,ner,parse,dcoref",

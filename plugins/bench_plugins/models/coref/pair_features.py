@@ -22,9 +22,9 @@ from bench_harness import (
     progress,
 )
 from bench_plugins.models.coref.features import named_features
+from bench_plugins.models.coref.options import PairFeatureOptions
 from bench_plugins.models.coref.rules import pair_of, scored
 from bench_plugins.models.hf.weights import Weights
-from bench_plugins.models.options import PairFeatureOptions
 
 if TYPE_CHECKING:
     from bench_plugins.models.coref.reading import Reader
@@ -43,6 +43,9 @@ class PairFeatures(Model):
 
     def fingerprint(self) -> Mapping[str, Any]:
         return {"revision": self._weights.revision}
+
+    def former_fingerprint(self) -> Mapping[str, Any]:
+        return {"revision": self._weights.former_revision}
 
     def describe(self) -> Mapping[str, Any]:
         return self._weights.describe()

@@ -4,8 +4,8 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 from bench_harness import Answer, Classify, Context, Mention, Model, Query, UserError, unknown
+from bench_plugins.models.coref.options import SieveOptions, StringMatchOptions
 from bench_plugins.models.coref.sieve import PASSES, resolve
-from bench_plugins.models.options import SieveOptions, StringMatchOptions
 
 
 def pair_of(query: Query) -> tuple[Mention, Mention]:

@@ -10,11 +10,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from bench_harness import Document, Lesson
+from bench_plugins.models.coref.options import SpanOptions
 from bench_plugins.models.coref.reading import Passage, Reader
 from bench_plugins.models.coref.rules import pair_of
 from bench_plugins.models.hf.training import Learner
 from bench_plugins.models.hf.weights import Weights
-from bench_plugins.models.options import SpanOptions
 
 BUCKETS, FEATURE_SIZE, SCORER_RATE, PAIRS_AT_ONCE = 10, 20, 1e-3, 20_000
 Pairs = Sequence[tuple[int, int]]

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bench_harness import Answer, Classify, Context, Document, Model, Query, Training
+from bench_plugins.models.coref.options import SpanOptions
 from bench_plugins.models.coref.rules import pair_of, scored
 from bench_plugins.models.hf.processes import launched_processes
 from bench_plugins.models.hf.weights import Weights
-from bench_plugins.models.options import SpanOptions
 
 if TYPE_CHECKING:
     from bench_plugins.models.coref.span_network import SpanLearner
@@ -30,6 +30,9 @@ class Streamline(Model):
 
     def fingerprint(self) -> Mapping[str, Any]:
         return {"revision": self._weights.revision}
+
+    def former_fingerprint(self) -> Mapping[str, Any]:
+        return {"revision": self._weights.former_revision}
 
     def describe(self) -> Mapping[str, Any]:
         return self._weights.describe()

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bench_harness import Answer, Choose, Classify, Context, Embed, Generate, Model, Query, Training, UserError
+from bench_plugins.models.hf.options import TransformersOptions
 from bench_plugins.models.hf.processes import launched_processes
 from bench_plugins.models.hf.weights import Weights
-from bench_plugins.models.options import TransformersOptions
 
 if TYPE_CHECKING:
     from bench_plugins.models.hf.engine import Engine
@@ -32,7 +32,7 @@ class Transformers(Model):
             self.kinds = self.trainable | {Embed}
             fitted = Classify if self._weights.architecture.endswith("ForSequenceClassification") else None
             self.needs_fit = self.trainable - {Choose if self._family == "masked" else fitted}
-        traits = {self._family, "validates", *(["chat"] if self._chat else [])}
+        traits = {self._family, "validates", "ignores-group", *(["chat"] if self._chat else [])}
         self.traits = frozenset(traits if generates else {*traits, "masked", "closed-labels", "fixed-labels"})
         self.processes = launched_processes(options.device)
         self._checkpoint: Path | None = None
@@ -40,6 +40,9 @@ class Transformers(Model):
 
     def fingerprint(self) -> Mapping[str, Any]:
         return {"revision": self._weights.revision}
+
+    def former_fingerprint(self) -> Mapping[str, Any]:
+        return {"revision": self._weights.former_revision}
 
     def describe(self) -> Mapping[str, Any]:
         facts = {"family": self._family, "chat": self._chat, **self._weights.describe()}

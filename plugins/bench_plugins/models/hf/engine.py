@@ -12,8 +12,8 @@ import torch
 
 from bench_harness import LOG_ZERO, Answer, Choose, LabelSpace, Lesson, Query, UserError, log, some
 from bench_plugins.models.hf.loading import is_out_of_memory, load_network
+from bench_plugins.models.hf.options import TransformersOptions
 from bench_plugins.models.hf.text import Ids, TextEncoder
-from bench_plugins.models.options import TransformersOptions
 
 T = TypeVar("T")
 Answers = Iterator[tuple[int, Answer]]

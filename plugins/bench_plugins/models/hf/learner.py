@@ -11,8 +11,8 @@ from bench_harness import Choose, Lesson, UserError, import_extra
 from bench_plugins.models.hf.encoders import Classifier
 from bench_plugins.models.hf.engine import Engine, Sample
 from bench_plugins.models.hf.kernels import cpu_has_bfloat16
+from bench_plugins.models.hf.options import TransformersOptions
 from bench_plugins.models.hf.training import Learner
-from bench_plugins.models.options import TransformersOptions
 
 FRESH_RATE = 10
 """A fresh head learns this many times faster than the pretrained weights."""

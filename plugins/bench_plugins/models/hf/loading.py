@@ -8,7 +8,7 @@ import transformers
 
 from bench_harness import UserError
 from bench_plugins.models.hf.kernels import use_fast_kernels
-from bench_plugins.models.options import WeightsOptions
+from bench_plugins.models.hf.options import WeightsOptions
 
 transformers.logging.set_verbosity_error()
 

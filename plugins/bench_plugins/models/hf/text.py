@@ -14,8 +14,8 @@ from transformers import AutoTokenizer
 from bench_harness import BLANK, Choose, Generate, Prompt, Query, UserError
 from bench_plugins.models.chat import messages
 from bench_plugins.models.hf.loading import from_pretrained, position_limit
+from bench_plugins.models.hf.options import TransformersOptions
 from bench_plugins.models.hf.weights import Weights
-from bench_plugins.models.options import TransformersOptions
 
 T = TypeVar("T")
 Ids = tuple[int, ...]

@@ -15,7 +15,7 @@ from accelerate.utils import reduce
 from bench_harness import Lesson, Model, Training, UserError, log, progress, seeded
 from bench_plugins.models.hf.kernels import cpu_has_bfloat16
 from bench_plugins.models.hf.loading import is_out_of_memory
-from bench_plugins.models.options import TrainingOptions
+from bench_plugins.models.hf.options import TrainingOptions
 
 S = TypeVar("S")
 BATCHES_SORTED_TOGETHER = 50

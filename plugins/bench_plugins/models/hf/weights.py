@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from bench_harness import UserError, digest_folder
-from bench_plugins.models.options import WeightsOptions
+from bench_plugins.models.hf.options import WeightsOptions
+
+NOT_THE_MODEL = (
+    *(".*", "readme*", "licen[cs]e*", "notice*", "notes*", "changelog*", "thumbs.db", "desktop.ini"),
+    *("*.md", "*.rst", "*.pdf", "*.html", "*.ipynb", "*.log", "*.csv", "*.png", "*.jpg", "*.jpeg", "*.svg", "*.gif"),
+    *("*results.json", "trainer_state.json", "training_args.bin", "optimizer.pt", "scheduler.pt", "rng_state*"),
+    "events.out.tfevents.*",
+)
+"""Files that lie beside a model and that loading never reads. Any other may matter, so it counts."""
 
 
 class Weights:
@@ -49,6 +57,11 @@ class Weights:
     @cached_property
     def revision(self) -> str:
         """The hub's commit, or a hash of a folder's content."""
+        return digest_folder(self._folder, ignore=NOT_THE_MODEL) if self._is_local else self._folder.name
+
+    @cached_property
+    def former_revision(self) -> str:
+        """The revision as the first release computed it, from every file in a folder."""
         return digest_folder(self._folder) if self._is_local else self._folder.name
 
     @property

@@ -11,7 +11,7 @@ from threading import Event
 from typing import Any
 
 from bench_harness import UserError
-from bench_plugins.models.options import OpenAiOptions
+from bench_plugins.models.served.options import OpenAiOptions
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 600
 

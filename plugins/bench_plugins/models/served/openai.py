@@ -10,8 +10,8 @@ from typing import Any
 
 from bench_harness import Answer, Choose, Context, Generate, Model, Prompt, Query, UserError, import_extra
 from bench_plugins.models.chat import messages, up_to_stop
-from bench_plugins.models.options import OpenAiOptions
 from bench_plugins.models.served.http import Server, TooLong
+from bench_plugins.models.served.options import OpenAiOptions
 
 TOKENS_FOR_AN_OPTION = 16
 

@@ -1,0 +1,272 @@
+"""Every key: of queries, answers, checkpoints, systems and sweep cells, and the fingerprint of the data.
+
+A key holds all that can change its result, and nothing else. Of a component, that is its name, its argument, its
+revision and those of its options that are not at their defaults. So a new option or a new release orphans nothing.
+
+The first release made its keys in another way. `Key.former` gives the name that it would have used, wherever that
+name meant the same, so that what it stored is still found.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from bench_harness._api.data import Example, Mention, documents_of
+from bench_harness._api.model import Identity, Model
+from bench_harness._api.options import Effect, Options, declared
+from bench_harness._api.queries import Classify, Query
+from bench_harness._store.places import Key
+from bench_harness._util.hashing import digest
+
+if TYPE_CHECKING:
+    from bench_harness._engine.fit_data import FitData
+    from bench_harness._engine.plan import Plan
+    from bench_harness._store.records import Definition
+
+
+# Queries, within one model's cache.
+
+
+def query_keys(queries: Sequence[Query]) -> list[bytes]:
+    """A hash of each query's kind and fields. Shots and options that many queries share are hashed once."""
+    kinds = set(map(type, queries))
+    asked = {kind: [field.name for field in fields(kind) if field.repr and field.name != "prompt"] for kind in kinds}
+    hashed: dict[int, bytes] = {}
+
+    def hash_once(value: object) -> bytes:
+        if id(value) not in hashed:
+            hashed[id(value)] = _hash(value)
+        return hashed[id(value)]
+
+    def key(query: Query) -> bytes:
+        kind = type(query)
+        segments = [(segment.text, segment.role) for segment in query.prompt.segments]
+        shared = b"".join([hash_once(query.prompt.shots), *[hash_once(getattr(query, name)) for name in asked[kind]]])
+        return _hash((kind.__qualname__, segments, shared.hex()))
+
+    return list(map(key, queries))
+
+
+def keys_in_company(queries: Sequence[Query], keys: Sequence[bytes], groups: Sequence[str]) -> list[bytes]:
+    """The keys for a model that may classify an item by what else of its group is asked: they hold that too."""
+    members: dict[str, list[bytes]] = {}
+    for query, key, group in zip(queries, keys, groups, strict=True):
+        if isinstance(query, Classify):
+            members.setdefault(group, []).append(key)
+    company = {group: _hash(found) for group, found in members.items()}
+    return [
+        _hash((key, company[group])) if isinstance(query, Classify) else key
+        for query, key, group in zip(queries, keys, groups, strict=True)
+    ]
+
+
+def _hash(value: object) -> bytes:
+    return hashlib.sha256(repr(value).encode(errors="surrogatepass")).digest()[:16]
+
+
+# Data.
+
+
+def data_fingerprint(examples: Iterable[Example]) -> str:
+    """A hash of what is asked and what is right. Only runs that agree on it are ranked or compared."""
+    state = hashlib.blake2b(digest_size=12)
+    for example in examples:
+        inputs = [(name, _place_or_value(value)) for name, value in example.inputs.items()]
+        space = example.space
+        state.update(
+            ascii((example.id, example.group, inputs, space.kind, space.names, sorted(example.labels))).encode()
+        )
+        if example.structure is not None or not example.labelled:
+            state.update(digest(example.structure, example.labelled).encode())
+    return state.hexdigest()
+
+
+def _place_or_value(value: Any) -> Any:
+    return (value.start, value.end) if isinstance(value, Mention) else value
+
+
+def _data(examples: Sequence[Example]) -> str:
+    """A hash of all that a prompter can see of these examples, which includes the labels' wording and the documents."""
+    spaces = {id(example.space): example.space for example in examples}
+    return digest(data_fingerprint(examples), list(dict.fromkeys(map(repr, spaces.values()))), documents_of(examples))
+
+
+# Components.
+
+
+def changed_options(options: Options, *effects: Effect) -> dict[str, Any]:
+    """The options that have one of these effects, and are not at their defaults."""
+    declarations = type(options).model_fields
+    return {
+        name: value
+        for name, value in options.affecting(*effects).items()
+        if value != declarations[name].get_default(call_default_factory=True)
+    }
+
+
+def _answering(identity: Identity) -> list[Any]:
+    options = changed_options(identity.options, "training", "answers")
+    return [identity.component, identity.argument, identity.version, options]
+
+
+def _training(identity: Identity) -> list[Any]:
+    options = changed_options(identity.options, "training")
+    return [identity.component, identity.argument, identity.training_revision, options]
+
+
+def _wording(plan: "Plan") -> list[Any]:
+    """What the prompter takes from the card."""
+    card = plan.data.card
+    used = plan.prompter.value.wording_keys
+    wording = {key: text for key, text in card.wording.items() if used is None or key in used}
+    return [wording, [name for name in card.inputs if name in card.passages]]
+
+
+# What is stored under a key.
+
+
+def answers_key(model: Model, weights: str) -> Key:
+    """Names the file of a model's cached answers. `weights` tells one training of it from another."""
+    identity = model.identity
+
+    def former() -> str:
+        options = _former_options(identity.options, "training", "answers")
+        return digest(identity.component, identity.version, options, model.former_fingerprint(), weights)
+
+    name = digest(_answering(identity), model.fingerprint(), weights)
+    return Key(name=name, former=_if_it_meant_the_same(former, model))
+
+
+def checkpoint_key(plan: "Plan", model: Model, data: "FitData") -> Key:
+    """Names a checkpoint's folder. It leaves out the task's name, so tasks that fit on the same data share one."""
+    card = plan.data.card
+    identity = model.identity
+    prompter = plan.prompter.identity
+    validates = "validates" in model.traits
+
+    def former() -> str:
+        model_options = _former_options(identity.options, "training")
+        prompter_options = _former_options(prompter.options, "training")
+        return digest(
+            [identity.component, identity.training_revision, model_options, model.former_fingerprint()],
+            [plan.prompter.name, prompter.training_revision, prompter_options, card.wording],
+            [data_fingerprint(data.fit), data.fit[0].space, documents_of(data.fit)],
+            [data_fingerprint(data.tune), card.column_names[-1]] if validates else None,
+            plan.request.seed,
+        )
+
+    name = digest(
+        [_training(identity), model.fingerprint()],
+        [[_training(layer.identity) for layer in plan.prompter.layers], _wording(plan)],
+        _data(data.fit),
+        [_data(data.tune), card.column_names[-1]] if validates else None,
+        plan.request.seed,
+    )
+    if "passages" in card.model_dump(include={"passages"}):  # The first release could not choose what to trim.
+        return Key(name=name)
+    return Key(name=name, former=_if_it_meant_the_same(former, model))
+
+
+def system_key(plan: "Plan") -> str:
+    """A hash of the prompter, the model, their options and the data that they learn from.
+
+    It leaves out the seed and the examples being scored, so a leaderboard can average a system over its seeds.
+    """
+    assert plan.model is not None
+    card = plan.data.card
+    return digest(
+        [_answering(plan.model.identity), plan.model.value.fingerprint()],
+        [[_answering(layer.identity) for layer in plan.prompter.layers], _wording(plan), card.labels],
+        changed_options(plan.data.built.options, "training", "answers"),
+        _decision(plan),
+        _fitting(plan),
+        _shots(plan),
+    )
+
+
+def _decision(plan: "Plan") -> list[Any] | None:
+    if not plan.cuts_scores:
+        return None
+    objective = plan.objective.definition if plan.tunes_for_a_metric else None
+    return [changed_options(plan.decision, "training"), objective]
+
+
+def _fitting(plan: "Plan") -> dict[str, Any]:
+    card = plan.data.card
+    options = plan.fitting
+    parts: dict[str, Any] = {}
+    if plan.fits:
+        parts["fit"] = [_data(plan.data.read(card.fit)), options.limit]
+    if plan.validates:
+        parts["chosen by"] = card.column_names[-1]
+    if plan.tunes and plan.tunes_on_card:
+        parts["tune"] = [_data(plan.data.read(card.tune)), options.tune_limit]
+    elif plan.tunes and plan.data.has_gold(card.fit):
+        pool = plan.data.read(card.fit)
+        units = [example.tags.get(card.hold_out_by) for example in pool]
+        parts["held out"] = [_data(pool), units, options.hold_out, options.tune_limit]
+    return parts
+
+
+def _shots(plan: "Plan") -> list[Any]:
+    if not plan.picks_shots:
+        return [plan.shot_count]
+    parts: list[Any] = [plan.shot_count, plan.shots.method, _data(plan.shot_pool)]
+    if plan.shots.method == "nearest":
+        embedder = plan.context.model(plan.shots.embedder)
+        parts += [_answering(embedder.identity), embedder.fingerprint()]
+    return parts
+
+
+def cell_key(plan: "Plan", system: str, data: "FitData", definitions: Mapping[str, "Definition"]) -> str:
+    """A hash of all that a stored run holds. A sweep skips a cell when a run has its key."""
+    card = plan.data.card
+    tags = [example.tags for example in plan.examples]
+    scored = [card.name, plan.split, _data(plan.examples), tags, card.column_names]
+    learnt = [[example.id for example in part] for part in (data.fit, data.tune)]
+    return digest(system, plan.request.seed, scored, learnt, definitions)
+
+
+# The first release.
+
+
+def _former_options(options: Options, *effects: Effect) -> dict[str, Any]:
+    """Every option that the first release had, and the later ones that are set."""
+    changed = changed_options(options, *effects)
+    declarations = type(options).model_fields
+    values = options.affecting(*effects)
+    return {
+        name: value for name, value in values.items() if name in changed or not declared(declarations[name])["since"]
+    }
+
+
+def _if_it_meant_the_same(former: Callable[[], str], model: Model) -> Callable[[], str] | None:
+    """A former key lacked the model's argument, so it is safe only where the fingerprint shows that."""
+    argument = model.identity.argument
+    fingerprint = model.fingerprint() or {}
+    if argument and argument not in [*fingerprint, *map(str, fingerprint.values())]:
+        return None
+    return former
+
+
+def former_system_key(plan: "Plan") -> str:
+    """The `system_fingerprint` that the first release gave this system, by which its runs are known as older ones."""
+    assert plan.model is not None
+    card = plan.data.card
+    components = []
+    for built in (plan.prompter, plan.model):
+        # A component's first revision is the one that its checkpoints still go by.
+        options = _former_options(built.options, "training", "answers")
+        components.append([built.name, built.entry.training_revision, options])
+    task = [card.wording, _former_options(plan.data.built.options, "training", "answers", "nothing")]
+    sources = [card.fit] if plan.fits else []
+    if plan.shot_count:
+        sources.append(str(plan.shots.source))
+    learnt = [data_fingerprint(plan.data.read(source)) for source in sources if plan.data.has(source)]
+    core = {
+        f"{section}.{name}": value
+        for section, options in plan.core_sections.items()
+        for name, value in _former_options(options, "training").items()
+    }
+    return digest(components, task, learnt, plan.model.value.former_fingerprint(), core, plan.shot_count, plan.fits)

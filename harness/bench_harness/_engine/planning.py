@@ -1,0 +1,130 @@
+"""From a request to a plan: filling in the prompter, the model and the options that the user left out."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from bench_harness._api.hooks import Component
+from bench_harness._api.model import Model
+from bench_harness._api.options import section
+from bench_harness._api.task import Suite
+from bench_harness._engine.pairing import adapted_name, check_plan, default_prompter
+from bench_harness._engine.plan import Plan
+from bench_harness._engine.request import Request, checked_options
+from bench_harness._engine.task_data import TaskData
+from bench_harness._plugins.context import Built, Context
+from bench_harness._plugins.registry import Registry
+from bench_harness._util.errors import UserError
+from bench_harness._util.hashing import digest
+
+
+class ModelShelf:
+    """Keeps the latest model from one plan to the next, so that a sweep or a suite loads it once."""
+
+    def __init__(self) -> None:
+        self._models: dict[str, Built[Model]] = {}
+
+    def get(self, name: str, options: Mapping[str, Any], request: Request, registry: Registry) -> Built[Model]:
+        """The model of this name under the options of the section `model`, built now if it is not on the shelf."""
+        own_options = section(options, "model")
+        key = digest(name, own_options, request.train, request.cache)
+        if key not in self._models:
+            self._models[key] = Context(registry=registry, cache=request.cache).build("model", name, own_options)
+        return self._models[key]
+
+    def keep_only(self, plan: Plan) -> None:
+        """Let go of all but this plan's model. One that is fitted unasked goes too, lest a run want it unfitted."""
+        fitted_unasked = plan.fits and not plan.request.train
+        self._models = {key: model for key, model in self._models.items() if model is plan.model and not fitted_unasked}
+
+
+def make_plan(
+    request: Request, registry: Registry, *, shelf: ModelShelf | None = None, modelless: bool = False
+) -> Plan:
+    """Build the components of a request, and check that they suit each other.
+
+    With `modelless`, a request that names no model gets none.
+    """
+    shelf = shelf or ModelShelf()
+    given = checked_options(request.options)
+    data = TaskData(request.task, given, sample=request.sample, registry=registry)
+    if isinstance(data.built.value, Suite):
+        raise UserError(f"{data.card.name} is a suite of several tasks, and this needs one of them.")
+
+    prompter_name, model_name = _choose_names(request, data, given, shelf, modelless=modelless)
+    presets = _presets(request, data, prompter_name, model_name)
+    options = {**presets, **given}
+
+    data = data.with_options(options)
+    model = shelf.get(model_name, options, request, registry) if model_name else None
+    context = _prompter_context(request, data, model)
+    plan = Plan(
+        request=request,
+        data=data,
+        prompter=context.build("prompter", prompter_name, section(options, "prompter")),
+        model=model,
+        options=options,
+        set_by_card={key: value for key, value in presets.items() if key not in given},
+        context=context,
+    )
+    check_plan(plan)
+    shelf.keep_only(plan)
+    return plan
+
+
+def _choose_names(
+    request: Request, data: TaskData, given: Mapping[str, Any], shelf: ModelShelf, *, modelless: bool
+) -> tuple[str, str | None]:
+    """The names of the prompter and the model. Whichever is left out is chosen to suit the other."""
+    registry = data.context.registry
+    model_name = request.model
+    if request.prompter is None and model_name is None and not modelless:
+        model_name = data.card.model or None
+
+    if request.prompter is not None:
+        prompter_name = adapted_name(request.prompter, _prompter_context(request, data, None))
+    elif model_name is None:
+        prompter_name = default_prompter(_prompter_context(request, data, None), None)
+    else:
+        model = shelf.get(model_name, {**data.card_options(model_name), **given}, request, registry)
+        prompter_name = default_prompter(_prompter_context(request, data, model), model.value)
+
+    if model_name is None and not modelless:
+        model_name = _layers(prompter_name, registry)[-1].default_model
+        if not model_name:
+            raise UserError(f"the prompter {prompter_name} has no default model. Give one with --model.")
+    return prompter_name, model_name
+
+
+def _presets(request: Request, data: TaskData, prompter_name: str, model_name: str | None) -> dict[str, Any]:
+    """The options that the prompter sets for its default model, overridden by those that the card sets."""
+    layers = _layers(prompter_name, data.context.registry)
+    presets = {}
+    if model_name == layers[-1].default_model and not request.train:
+        presets = checked_options(layers[-1].default_model_options)
+    names = [*(layer.name for layer in layers), prompter_name]
+    if model_name:
+        names.append(model_name)
+    return {**presets, **data.card_options(*names)}
+
+
+def _layers(prompter_name: str, registry: Registry) -> list[Component[Any]]:
+    """A prompter's component, and then that of any which it wraps."""
+    entry, argument = registry.resolve("prompter", prompter_name)
+    if entry.component.adapts:
+        return [entry.component, *_layers(argument, registry)]
+    return [entry.component]
+
+
+def _prompter_context(request: Request, data: TaskData, model: Built[Model] | None) -> Context:
+    context = replace(
+        data.context,
+        task_card=data.card,
+        own_task=data.built.value,
+        cache=request.cache,
+        seed=request.seed,
+        shots=data.card.usual_shots if request.shots is None else request.shots,
+    )
+    if model is None:
+        return context
+    return replace(context, traits=model.value.traits, answers=model.value.kinds)

@@ -1,0 +1,65 @@
+"""A built task and its examples."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bench_harness._api.data import Example
+from bench_harness._api.options import section
+from bench_harness._api.task import Task, read_split
+from bench_harness._engine.request import checked_options
+from bench_harness._plugins.context import Built, Context
+from bench_harness._plugins.registry import Registry
+
+
+class TaskData:
+    """A built task, and the splits of it and of other tasks, each read once.
+
+    A reference names a split of this task, or is `task/split`.
+    """
+
+    def __init__(self, name: str, options: Mapping[str, Any], *, sample: bool, registry: Registry) -> None:
+        self.context = Context(registry=registry, sample=sample)
+        self._name = name
+        self._options = section(options, "task")
+        self.built: Built[Task] = self.context.build("task", name, self._options)
+        self.card = self.built.value.card
+        self.unlabelled: dict[str, int] = {}
+        """For each reference that has been read, how many examples were left out for lack of gold."""
+        self._splits: dict[str, Sequence[Example]] = {}
+
+    def card_options(self, *names: str) -> dict[str, Any]:
+        """The options that the card sets always, and then for the prompters and models of these names."""
+        options: dict[str, Any] = {}
+        for name in ("always", *names):
+            options |= checked_options(self.card.options.get(name, {}))
+        return options
+
+    def with_options(self, options: Mapping[str, Any]) -> "TaskData":
+        """This task under these options. It is built again only if those of its own section differ."""
+        if section(options, "task") == self._options:
+            return self
+        return TaskData(self._name, options, sample=self.context.sample, registry=self.context.registry)
+
+    def has(self, reference: str) -> bool:
+        """Whether there is such a split to read."""
+        return "/" in reference or reference in self.card.splits
+
+    def has_gold(self, reference: str) -> bool:
+        """Whether there is such a split, and it is labelled."""
+        return self.has(reference) and self.read(reference)[0].labelled
+
+    def read(self, reference: str) -> Sequence[Example]:
+        """The examples of a split. Unlabelled ones are counted and left out, unless the whole split is unlabelled."""
+        if reference not in self._splits:
+            name, _, split = reference.rpartition("/")
+            examples = read_split(self._task(name), split)
+            self._splits[reference] = [example for example in examples if example.labelled] or examples
+            self.unlabelled[reference] = len(examples) - len(self._splits[reference])
+        return self._splits[reference]
+
+    def _task(self, name: str) -> Task:
+        """Another task gets those of this one's options that it has too."""
+        if name in ("", self.card.name):
+            return self.built.value
+        known = self.context.registry.resolve("task", name)[0].component.options.model_fields
+        return self.context.task(name, {key: value for key, value in self._options.items() if key in known})

@@ -1,0 +1,36 @@
+"""Values from plugins as plain JSON, or a refusal before any work is lost to them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from bench_harness._util.errors import UserError
+
+
+def plain(value: Any, where: str) -> Any:
+    """The value as it would be read back from JSON. NumPy's numbers and arrays become Python's."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if type(value) is float:
+        if not math.isfinite(value):
+            raise UserError(f"{where} holds {value}, which cannot be stored. Give a finite number.")
+        return value
+    if isinstance(value, list | tuple):
+        if set(map(type, value)) == {float} and math.isfinite(sum(value)):  # Vectors are long, and nearly always fine.
+            return list(value)
+        return [plain(item, where) for item in value]
+    if isinstance(value, Mapping):
+        return {_plain_key(key, where): plain(item, where) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), where)
+    if isinstance(value, str | int | float):  # A subclass, such as an enumeration, is written as its base.
+        return value
+    raise UserError(f"{where} holds a {type(value).__name__}, which cannot be stored. Give text, numbers or lists.")
+
+
+def _plain_key(key: Any, where: str) -> str:
+    if isinstance(key, str):
+        return key
+    if isinstance(number := plain(key, where), int | float):
+        return str(number)
+    raise UserError(f"{where} has a {type(key).__name__} as a key, which cannot be stored. Give text.")

@@ -1,0 +1,38 @@
+"""The options of this package's models. Listings import this, so it stays light."""
+
+from typing import Any, Literal
+
+from bench_harness import Options, option
+
+
+class RandomOptions(Options):
+    prior: bool = option(True, "Draw each label as often as training has it. If false, all are equally likely.")
+
+
+class LogRegOptions(Options):
+    c: float = option(4.0, "The inverse strength of the L2 penalty.", gt=0)
+    ngrams: int = option(3, "The longest word n-gram.", ge=1)
+    min_df: int = option(1, "Drop n-grams that fewer training examples have.", ge=1)
+    chain: bool = option(False, "For many-of labels: each classifier also sees the labels before it.")
+    features: Literal["prompt", "fields"] = option(
+        "prompt", "fields: n-grams for each input apart, with characters too for short ones, and a context's last step."
+    )
+
+
+class LabelMatchOptions(Options):
+    encoder: str = option("sentence-transformers/all-mpnet-base-v2", "The frozen sentence encoder.")
+    penalty: float = option(30, "The ridge penalty on the map from texts to labels.", gt=0)
+    learnt: float = option(
+        0.3, "That map's share in the score; the rest is plain similarity.", affects="answers", ge=0, le=1
+    )
+    questions: dict[str, str] = option(
+        {},
+        "Language models that also score each label's name, with their prompts, as {NAME: '{context} What changes?'}.",
+        affects="answers",
+    )
+    asked: float = option(0.67, "Those models' share in the score.", affects="answers", ge=0, le=1)
+
+
+class EnsembleOptions(Options):
+    members: dict[str, dict[str, Any]] = option({}, "Each model with its options, as {logreg: {c: 8}, NAME: {}}.")
+    weights: tuple[float, ...] = option((), "One for each member. Equal by default.", affects="answers")

@@ -1,0 +1,41 @@
+"""The options of this package's models. Listings import this, so it stays light."""
+
+from typing import Literal
+
+from bench_harness import Options, option
+from bench_plugins.models.hf.options import TrainingOptions, WeightsOptions
+
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class StringMatchOptions(Options):
+    match: Literal["string", "last-word"] = option("string", "What must be the same, bar letter case.")
+
+
+class SieveOptions(Options):
+    off: tuple[str, ...] = option((), "Passes to turn off, by name.")
+
+
+class CoreNlpOptions(Options):
+    url: str = option("http://localhost:9000", "The CoreNLP server, which you start.", affects="nothing")
+    timeout: float = option(60, "Seconds to wait for a document.", affects="nothing", gt=0)
+
+
+class SpanOptions(TrainingOptions, WeightsOptions):
+    encoder: str = option(SMALL_ENCODER, "Any encoder, by hub name or folder.")
+    epochs: int = option(8, "Passes over the documents. The best on the tuning data is kept.", ge=1)
+    train_batch_size: int = option(4, "Documents in a batch, over all processes.", ge=1)
+    hidden: int = option(256, "The width of the pair scorer.", ge=1)
+
+
+class StreamlineOptions(SpanOptions):
+    encoder: str = option("FacebookAI/roberta-base", "Any encoder, by hub name or folder.")
+    epochs: int = option(5, "Passes over the documents. The best on the tuning data is kept.", ge=1)
+
+
+class PairFeatureOptions(WeightsOptions):
+    encoder: str = option("FacebookAI/roberta-base", "The frozen encoder whose attention and states are features.")
+    c: float = option(0.01, "The inverse strength of the L2 penalty.", gt=0)
+    closure: float = option(
+        0.5, "How far a pair's score moves towards its best path's, via other mentions.", affects="answers", ge=0, le=1
+    )

@@ -1,0 +1,51 @@
+"""The options of this package's models. Listings import this, so it stays light."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from bench_harness import Options, option
+from bench_plugins.models.chat import GenerationOptions
+
+
+class WeightsOptions(Options):
+    revision: str | None = option(None, "A branch, tag or commit on the hub.")
+    dtype: Literal["float32", "bfloat16", "float16"] = option("float32", "The precision of the weights.")
+    device: str | None = option(None, "cuda, mps, cpu and so on. By default the best there is.", affects="nothing")
+    trust_remote_code: bool = option(False, "Run the code that comes with the model.", affects="nothing")
+
+
+class TrainingOptions(Options):
+    epochs: int = option(3, "Passes over the data. The best on the tuning data is kept.", ge=1)
+    lr: float | None = option(None, "The peak learning rate. By default it follows the model's family and size.", gt=0)
+    schedule: Literal["linear", "cosine", "constant"] = option("linear", "How the rate falls after warm-up.")
+    warmup: float = option(0.06, "The share of training over which the rate rises.", ge=0, lt=1)
+    train_batch_size: int = option(16, "Lessons in a batch, over all processes.", ge=1)
+    accumulation: int = option(1, "Batches in a step.", ge=1)
+    weight_decay: float = option(0.01, "AdamW's decay, for matrices only.", ge=0)
+    mixed_precision: Literal["no", "bf16", "fp16"] = option("no", "The precision of training's arithmetic.")
+    max_steps: int | None = option(None, "Stop after this many steps; the schedule shrinks to fit.", ge=1)
+    max_minutes: float | None = option(None, "Stop after this long, not counting validation; likewise.", gt=0)
+    save_minutes: float = option(
+        3, "How often to save the state that a killed run resumes from.", affects="nothing", ge=0
+    )
+
+
+class TransformersOptions(TrainingOptions, GenerationOptions, WeightsOptions):
+    family: Literal["causal", "seq2seq", "masked", "encoder"] | None = option(
+        None, "By default the model's config says."
+    )
+    chat: bool | None = option(None, "Apply the chat template. By default, if there is one.")
+    thinking: bool = option(False, "Let a chat model think first. Only what follows </think> is the answer.")
+    max_length: int | None = option(None, "Tokens in a prompt and its answer. By default the model's limit.", ge=4)
+    device_map: Literal["auto"] | None = option(None, "Spread a large model over the devices.", affects="nothing")
+    batch_size: int | None = option(None, "The most prompts in a batch, when answering.", affects="nothing", ge=1)
+    batch_tokens: int | None = option(None, "The most new tokens in a forward pass.", affects="nothing", ge=1)
+    share_prefixes: bool = option(True, "Compute what prompts share once, where that is exact.", affects="nothing")
+    label_smoothing: float = option(0, "For training.", ge=0, lt=1)
+    dropout: float | None = option(None, "For training, in place of the model's. 0 is faster on a CPU.", ge=0, lt=1)
+    negatives: Annotated[float, Field(gt=0)] | Literal["auto", "all"] = option(
+        "auto", "Negative lessons for each positive, drawn afresh each epoch. auto: 5 for options, else all."
+    )
+    gradient_checkpointing: bool = option(False, "Trade time for memory in training.", affects="nothing")
+    lora_rank: int | None = option(None, "Train LoRA adapters of this rank, and merge them at the end.", ge=1)

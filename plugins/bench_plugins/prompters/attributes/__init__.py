@@ -1,0 +1,55 @@
+"""Prompters that ask which attributes of an entity changed (Spiliopoulou et al. 2022)."""
+
+from typing import Any, Literal
+
+from bench_harness import Component, Options, option
+from bench_plugins.prompters.options import INSTRUCTED, WordingOptions
+
+
+class ListOptions(Options):
+    wording: str | None = option(
+        None,
+        "The prompt, with {attributes}, {context} and {entity}; or `question` for the paper's Table 9, which suits "
+        "untrained, instruction-tuned models and is set for the default one. Otherwise the card's or the paper's.",
+    )
+
+
+class KAttrOptions(ListOptions):
+    k: int = option(10, "Attributes in each query at evaluation.", affects="answers", ge=1)
+    repeats: int = option(1, "Partitions to ask. With several, a label's score is its votes.", affects="answers", ge=1)
+    grouping: Literal["random", "semantic"] = option(
+        "random", "semantic: at evaluation, group attributes by their `type` tag.", affects="answers"
+    )
+    max_groups: int = option(5, "Training cuts the attributes into 1 to this many groups.", ge=1)
+
+
+COMPONENTS: list[Component[Any]] = [
+    Component(
+        name="k-attr",
+        build=f"{__name__}.lists:KAttr",
+        summary="Lists k attributes, and asks which changed",
+        options=KAttrOptions,
+        revision="0.1.0",
+        default_model=INSTRUCTED,
+        default_model_options={"prompter.wording": "question"},
+        rank=10,
+    ),
+    Component(
+        name="all-attr",
+        build=f"{__name__}.lists:AllAttr",
+        summary="Lists every attribute, and asks which changed",
+        options=ListOptions,
+        revision="0.1.0",
+        default_model=INSTRUCTED,
+        default_model_options={"prompter.wording": "question"},
+    ),
+    Component(
+        name="single-attr",
+        build=f"{__name__}.single_attr:SingleAttr",
+        summary="Asks of each attribute in turn",
+        options=WordingOptions,
+        revision="0.1.0",
+        default_model=INSTRUCTED,
+        rank=20,
+    ),
+]

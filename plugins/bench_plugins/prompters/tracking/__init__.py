@@ -1,0 +1,7 @@
+"""Prompters for the state-tracking benchmarks."""
+
+from typing import Any
+
+from bench_harness import Component
+
+COMPONENTS: list[Component[Any]] = []

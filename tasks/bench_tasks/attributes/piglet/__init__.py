@@ -1,0 +1,42 @@
+"""PiGLET (Zellers et al. 2021), as prepared by Spiliopoulou et al. 2022."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bench_harness import Card, Context, Example, Options, Task, read_yaml
+from bench_tasks.attributes.samples import sample_examples
+
+HERE = Path(__file__).parent
+WORDINGS = 3
+"""Successive rows word one scene in this many ways, for one entity."""
+
+
+class Piglet(Task):
+    def __init__(self, options: Options, context: Context) -> None:
+        self.card = read_yaml(HERE / "card.yaml", Card)
+        self._sample = context.sample
+
+    def examples(self, split: str) -> Iterator[Example]:
+        space = self.card.space
+        if self._sample:
+            yield from sample_examples(HERE, split, space, keep_unchanged=True)
+            return
+        rows, seen = self._rows(split), {row["text"] for row in self._rows("train")}
+        contexts = [row["text"].removesuffix(f" What happens next to the {row['entity']}?") for row in rows]
+        scene = -1
+        for i, row in enumerate(rows):
+            if i % WORDINGS == 0 and (i == 0 or contexts[i : i + WORDINGS] != contexts[i - WORDINGS : i]):
+                scene += 1
+            yield Example(
+                id=f"{split}-{i}",
+                group=f"{split}-scene-{scene}",
+                inputs={"context": contexts[i], "entity": row["entity"]},
+                space=space,
+                labels=tuple(name for name, changes in zip(row["label_names"], row["labels"], strict=True) if changes),
+                tags={"seen": "seen" if row["text"] in seen else "unseen"},
+            )
+
+    def _rows(self, split: str) -> Any:
+        return json.loads(self.card.sources[split].fetch().read_bytes())

@@ -1,0 +1,17 @@
+"""From a user's card to the task that it describes."""
+
+from pathlib import Path
+
+from bench_harness import Context, Task, UserError, read_yaml
+from bench_tasks.own import CardOptions
+from bench_tasks.own.card import OwnCard
+from bench_tasks.own.documents import DocumentTask
+from bench_tasks.own.rows import RowTask
+
+
+def from_card(options: CardOptions, context: Context) -> Task:
+    if context.sample:
+        raise UserError("--sample is for the built-in tasks. To try a part of your own data, use --limit.")
+    path = Path(context.argument).expanduser()
+    own = read_yaml(path, OwnCard)
+    return (RowTask if own.inputs else DocumentTask)(own, path, options)
