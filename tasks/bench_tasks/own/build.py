@@ -10,8 +10,11 @@ from bench_tasks.own.rows import RowTask
 
 
 def from_card(options: CardOptions, context: Context) -> Task:
+    """A card with `inputs` has an example in each row. One without has documents, as pairs or as clusters."""
     if context.sample:
         raise UserError("--sample is for the built-in tasks. To try a part of your own data, use --limit.")
     path = Path(context.argument).expanduser()
     own = read_yaml(path, OwnCard)
-    return (RowTask if own.inputs else DocumentTask)(own, path, options)
+    if own.inputs:
+        return RowTask(own, path, options)
+    return DocumentTask(own, path, options)

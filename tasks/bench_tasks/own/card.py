@@ -1,29 +1,42 @@
 """A user's card, and what both kinds of own task do with it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import field_validator, model_validator
 
-from bench_harness import Card, Label, LabelKind, LabelSpace, Published, Record, UserError, seeded
+from bench_harness import Card, Label, LabelSpace, Published, Record, UserError, seeded
+from bench_tasks.own.files import SPLITS, Places, files_by_split
 
-SPLITS = {"train": "train", "dev": "dev", "validation": "dev", "valid": "dev", "val": "dev", "test": "test"}
 HELD_OUT = 0.15
 """The share of a single file's groups that goes to dev, and again to test."""
 
+T = TypeVar("T")
+
+_PASSED_ON = (
+    *("name", "summary", "metrics", "columns", "options", "published"),
+    *("passages", "prompter", "model", "usual_shots", "error_kinds", "slices"),
+)
+"""The keys that mean here what they mean in any task's `Card`."""
+
 
 class OwnCard(Record):
+    """The keys of a user's card. docs/cards.md describes each."""
+
     format: Literal["1"] = "1"
     name: str
     summary: str = ""
-    data: str | dict[str, str]
+    data: Places | dict[str, Places]
     subset: str | None = None
+    splits: dict[str, str] = {}
+    """For a Hugging Face dataset: which of its splits is each of ours."""
+    sheet: str = ""
     inputs: dict[str, str] = {}
     """Each input's name, and its column."""
     label: str = ""
-    kind: LabelKind | None = None
+    kind: Literal["binary", "one-of", "many-of", "choices", "text", "clusters"] | None = None
     labels: tuple[Label, ...] = ()
     choices: tuple[str, ...] = ()
     id: str = ""
@@ -34,11 +47,17 @@ class OwnCard(Record):
     wording: dict[str, str] = {}
     options: dict[str, dict[str, Any]] = {}
     published: tuple[Published, ...] = ()
+    passages: tuple[str, ...] = ()
+    prompter: str = ""
+    model: str = ""
+    usual_shots: int = 0
+    error_kinds: tuple[str, ...] = ()
+    slices: tuple[str, ...] = ()
 
     @field_validator("inputs", mode="before")
     @classmethod
     def _name_inputs(cls, value: Any) -> Any:
-        columns = [word.strip() for word in value.split(",")] if isinstance(value, str) else value
+        columns = _as_list(value)
         if not isinstance(columns, list):
             return value
         named = {field_name(str(column)): column for column in columns}
@@ -46,56 +65,93 @@ class OwnCard(Record):
             raise ValueError("two inputs would have the same name. Name them, as in {first: COLUMN, second: COLUMN}")
         return named
 
-    @field_validator("choices", "metrics", "columns", mode="before")
+    @field_validator("choices", "metrics", "columns", "passages", "error_kinds", "slices", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
-        return [word.strip() for word in value.split(",")] if isinstance(value, str) else value
+        return _as_list(value)
 
     @field_validator("labels", mode="before")
     @classmethod
     def _as_labels(cls, value: Any) -> Any:
-        return (
-            [{"name": x} if isinstance(x, str) else x for x in cls._listed(value)]
-            if not isinstance(value, dict)
-            else value
-        )
-
-    @field_validator("data")
-    @classmethod
-    def _usual_splits(cls, value: str | dict[str, str]) -> str | dict[str, str]:
-        if isinstance(value, str):
+        labels = _as_list(value)
+        if not isinstance(labels, list):
             return value
-        named = {SPLITS.get(split.lower(), ""): file for split, file in value.items()}
-        if "" in named or not 0 < len(named) == len(value):
-            raise ValueError(f"the splits are train, dev and test, each at most once, and not: {', '.join(value)}")
-        return {split: named[split] for split in ("train", "dev", "test") if split in named}
+        return [{"name": label} if isinstance(label, str) else label for label in labels]
+
+    @field_validator("data", "splits")
+    @classmethod
+    def _usual_splits(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return _under_our_names(value)
+        return value
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if bool(self.inputs) != bool(self.label):
-            raise ValueError(f"the key '{'label' if self.inputs else 'inputs'}' is missing")
-        if field_name(self.label) in map(field_name, self.inputs.values()):
-            raise ValueError(f"the label's column, '{self.label}', is among the inputs, which gives the answer away")
-        if (self.kind == "choices") != bool(self.choices) and (self.kind or not self.choices):
+        if self.kind == "clusters" and (self.inputs or self.label):
+            raise ValueError("`kind: clusters` reads whole documents, so it takes no 'inputs' and no 'label'")
+        if self.inputs and not self.label:
+            raise ValueError("the key 'label' is missing")
+        if self.label and not self.inputs:
+            raise ValueError("the key 'inputs' is missing")
+        if (self.kind == "choices" and not self.choices) or (self.choices and self.kind not in (None, "choices")):
             raise ValueError("`kind: choices` and the key 'choices' go together")
         if len({label.name.casefold() for label in self.labels}) < len(self.labels):
             raise ValueError("a label is listed twice")
+        if self.splits and not self.is_on_hub:
+            raise ValueError("'splits' is for an hf: dataset. For files, write data: {train: FILE, test: FILE}")
+        return self
+
+    @model_validator(mode="after")
+    def _usable_inputs(self) -> Self:
+        if field_name(self.label) in map(field_name, self.inputs.values()):
+            raise ValueError(f"the label's column, '{self.label}', is among the inputs, which gives the answer away")
         for name in self.inputs:
             if not name.isidentifier():
                 raise ValueError(f"the input's name '{name}' must be letters, digits and underscores")
+        for name in self.passages:
+            if self.inputs and name not in self.inputs:
+                raise ValueError(f"the passage '{name}' is none of the inputs: {', '.join(self.inputs)}")
         return self
 
+    @property
+    def is_on_hub(self) -> bool:
+        """Whether the data is a Hugging Face dataset."""
+        return isinstance(self.data, str) and self.data.startswith("hf:")
+
     def as_card(self, space: LabelSpace, inputs: Iterable[str], splits: Iterable[str]) -> Card:
-        same = {key: getattr(self, key) for key in ("name", "summary", "metrics", "columns", "options", "published")}
-        wording = {**self.wording, **({"template": self.prompt} if self.prompt else {})}
+        """The task's card. What the user did not write keeps the default of `Card`."""
+        given = {key: getattr(self, key) for key in _PASSED_ON if key in self.model_fields_set}
+        wording = dict(self.wording)
+        if self.prompt:
+            wording["template"] = self.prompt
         return Card(
-            inputs=tuple(inputs), kind=space.kind, labels=space.labels, splits=tuple(splits), wording=wording, **same
+            inputs=tuple(inputs), kind=space.kind, labels=space.labels, splits=tuple(splits), wording=wording, **given
         )
 
+    def file_lists(self, card_path: Path, endings: Sequence[str] = ()) -> dict[str, list[Path]]:
+        """Each split's files. Data that is not split yet is under the empty name.
+
+        In a folder, only the files whose names end in one of `endings` count, if any are given.
+        """
+        return files_by_split(self.data, card_path.parent, endings)
+
     def files(self, card_path: Path) -> Mapping[str, Path]:
-        """Each split's file. A single file is under the empty name."""
-        named = {"": self.data} if isinstance(self.data, str) else self.data
-        return {split: card_path.parent / Path(file).expanduser() for split, file in named.items()}
+        """Each split's first file."""
+        return {split: files[0] for split, files in self.file_lists(card_path).items()}
+
+
+def _as_list(value: Any) -> Any:
+    """A list may be typed as `a, b`."""
+    if isinstance(value, str):
+        return [word.strip() for word in value.split(",")]
+    return value
+
+
+def _under_our_names(by_split: Mapping[str, T]) -> dict[str, T]:
+    named = {SPLITS.get(split.lower(), ""): value for split, value in by_split.items()}
+    if not named or "" in named or len(named) < len(by_split):
+        raise ValueError(f"the splits are train, dev and test, each at most once, and not: {', '.join(by_split)}")
+    return {split: named[split] for split in ("train", "dev", "test") if split in named}
 
 
 def field_name(column: str) -> str:
@@ -113,4 +169,8 @@ def split_groups(groups: Iterable[str], seed: int, source: str) -> dict[str, str
         )
     seeded(seed, "split").shuffle(order)
     held = max(1, round(HELD_OUT * len(order)))
-    return {group: "test" if n < held else "dev" if n < 2 * held else "train" for n, group in enumerate(order)}
+    return {
+        **dict.fromkeys(order[:held], "test"),
+        **dict.fromkeys(order[held : 2 * held], "dev"),
+        **dict.fromkeys(order[2 * held :], "train"),
+    }

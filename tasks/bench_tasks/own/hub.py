@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from bench_harness import Table, UserError, import_extra, log
-from bench_tasks.own.card import SPLITS, OwnCard
+from bench_tasks.own.card import OwnCard
+from bench_tasks.own.files import SPLITS
 
 
 def read_dataset(own: OwnCard, folder: Path) -> dict[str, Table]:
