@@ -6,7 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bench_harness import Answer, Choose, Classify, Context, Embed, Generate, Model, Query, Training, UserError
+from bench_harness import (
+    Answer,
+    Choose,
+    Classify,
+    Context,
+    Embed,
+    Generate,
+    Likelihood,
+    Model,
+    Query,
+    Training,
+    UserError,
+)
 from bench_plugins.models.hf.options import TransformersOptions
 from bench_plugins.models.hf.processes import launched_processes
 from bench_plugins.models.hf.weights import Weights
@@ -26,7 +38,7 @@ class Transformers(Model):
             raise UserError(f"model.chat, system and thinking need a chat template, and {context.argument} uses none.")
         if generates:
             # A model that thinks first has no answer to score straight after the prompt.
-            self.kinds = self.trainable = frozenset({Generate} if options.thinking else {Choose, Generate})
+            self.kinds = self.trainable = frozenset({Generate} if options.thinking else {Choose, Generate, Likelihood})
         else:
             self.trainable = frozenset({Choose, Classify})
             self.kinds = self.trainable | {Embed}

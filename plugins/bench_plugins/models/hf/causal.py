@@ -8,12 +8,13 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
-from bench_harness import Answer, Choose, Generate, Lesson, log
+from bench_harness import Answer, Choose, Generate, Lesson, Likelihood, log
 from bench_plugins.models.hf.choosing import Choosing
 from bench_plugins.models.hf.engine import Answers, Engine, Sample, target_text
+from bench_plugins.models.hf.likelihood import Scoring, lesson_window
 from bench_plugins.models.hf.loading import is_out_of_memory
 from bench_plugins.models.hf.text import Ids, shared_length
-from bench_plugins.models.hf.trie import Attention, Pack, Trie
+from bench_plugins.models.hf.trie import Attention, Pack, Piece, Span, Trie
 from bench_plugins.models.hf.writing import Writing, advance, end_tokens
 
 LONGEST_PROBE = 600
@@ -69,6 +70,8 @@ class Causal(Engine):
         return min(attention.exact_up_to, window if window > LONGEST_PROBE else 10**9)
 
     def answer(self, queries: Sequence[Any]) -> Answers:
+        if isinstance(queries[0], Likelihood):
+            return self._score(queries)
         return self._choose(queries) if isinstance(queries[0], Choose) else self._generate(queries)
 
     def _choose(self, queries: Sequence[Choose]) -> Answers:
@@ -119,6 +122,57 @@ class Causal(Engine):
             return zip([i for r in batch for i in rows[r]], logits, strict=True)
 
         return self.in_batches([len(sequences[row[0]]) for row in rows], work)
+
+    def _score(self, queries: Sequence[Likelihood]) -> Answers:
+        scorings = [Scoring(query, self.text) for query in queries]
+        readers: dict[Span, list[tuple[int, Ids]]] = {}
+        for i, scoring in enumerate(scorings):
+            if scoring.done:
+                yield i, scoring.answer()
+            for window in scoring.windows:
+                span = Span(window.context + window.targets[:-1], len(window.context) - 1)
+                readers.setdefault(span, []).append((i, window.targets))
+        shared = sorted(span for span in readers if len(span.ids) <= self._exact_up_to)
+        plain = [span for span in readers if len(span.ids) > self._exact_up_to]
+        for spans, read in ((shared, self._spans_shared), (plain, self._spans_plain)):
+            for piece in read(spans):
+                logprobs = piece.logits.float().log_softmax(1)
+                for i, targets in readers[spans[piece.span]]:
+                    scorings[i].read(logprobs, targets[piece.offset : piece.offset + len(logprobs)])
+                    if scorings[i].done:
+                        yield i, scorings[i].answer()
+
+    def _spans_shared(self, spans: Sequence[Span]) -> Iterator[Piece]:
+        done = 0
+        offset = 0
+        trie = None
+        while done < len(spans):
+            assert self._attention
+            if trie is None:
+                trie = Trie(self, self._attention)
+            try:
+                with torch.inference_mode():
+                    pieces = trie.grow_spans(spans, done, offset, self._pack)
+                    last = pieces[-1]
+                    reads = last.offset + len(last.logits)
+                    is_whole = spans[last.span].first + reads == len(spans[last.span].ids)
+                    following = last.span + 1 if is_whole else last.span
+                    trie.prune(spans[min(following, len(spans) - 1)].ids)
+            except (RuntimeError, MemoryError) as error:
+                self.shrink(error, self.tokens if self._pack > 1 else 0)
+                trie = None
+                continue
+            yield from (piece for piece in pieces if len(piece.logits))
+            done = following
+            offset = 0 if is_whole else reads
+
+    def _spans_plain(self, spans: Sequence[Span]) -> Iterator[Piece]:
+        def work(batch: list[int]) -> list[Piece]:
+            samples = [Sample(spans[i].ids, spans[i].ids[spans[i].first :], spans[i].first) for i in batch]
+            blocks = self.logits(samples).split([len(sample.targets) for sample in samples])
+            return [Piece(i, 0, block) for i, block in zip(batch, blocks, strict=True)]
+
+        return self.in_batches([len(span.ids) for span in spans], work)
 
     def _generate(self, queries: Sequence[Generate]) -> Answers:
         writings = [Writing(query, self) for query in queries]
@@ -202,6 +256,9 @@ class Causal(Engine):
 
     def sample(self, lesson: Lesson) -> Sample:
         """The loss is on the target only."""
+        if isinstance(lesson.query, Likelihood):
+            window = lesson_window(lesson, self.text)
+            return Sample(window.context + window.targets[:-1], window.targets, len(window.context) - 1)
         end = tuple(end_tokens(self)[:1]) if isinstance(lesson.query, Generate) else ()
         spelling = ((target_text(lesson),),)
         branches, _ = self.text.fitted(lesson.query.prompt, lambda prompt: self.text.branches(prompt, spelling), len)

@@ -1,20 +1,22 @@
 """Sequence-to-sequence models. A prompt is encoded once, whatever its options."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from transformers import AutoModelForSeq2SeqLM
 from transformers.modeling_outputs import BaseModelOutput
 
-from bench_harness import Choose, Generate, Lesson
+from bench_harness import Choose, Generate, Lesson, Likelihood
 from bench_plugins.models.hf.choosing import Choosing
 from bench_plugins.models.hf.engine import Answers, Engine, Sample, target_text
+from bench_plugins.models.hf.likelihood import Scoring, lesson_window
 from bench_plugins.models.hf.text import Ids
 from bench_plugins.models.hf.writing import Writing, advance, end_tokens
 
 DECODER_SCALE = 8
 """The decoder reads all its weights for each token, so it takes batches this many times the encoder's."""
+TEXTS_TOGETHER = 8
 
 
 class Seq2Seq(Engine):
@@ -47,6 +49,8 @@ class Seq2Seq(Engine):
         )
 
     def answer(self, queries: Sequence[Any]) -> Answers:
+        if isinstance(queries[0], Likelihood):
+            return self._score(queries)
         return self._choose(queries) if isinstance(queries[0], Choose) else self._generate(queries)
 
     def _choose(self, queries: Sequence[Choose]) -> Answers:
@@ -71,6 +75,39 @@ class Seq2Seq(Engine):
             return ((i, answer) for i, answer in answers if answer)
 
         return self.in_batches([len(choosing.stem) for choosing in pending], work, scale=DECODER_SCALE // 2)
+
+    def _score(self, queries: Sequence[Likelihood]) -> Answers:
+        scorings = [Scoring(query, self.text) for query in queries]
+        readers: dict[Ids, list[tuple[int, Ids]]] = {}
+        for i, scoring in enumerate(scorings):
+            if scoring.done:
+                yield i, scoring.answer()
+            for window in scoring.windows:
+                readers.setdefault(window.context, []).append((i, window.targets))
+        # A context with very many texts, as the empty one has, is taken a few texts at a time.
+        jobs = [
+            (context, rows[at : at + TEXTS_TOGETHER])
+            for context, rows in readers.items()
+            for at in range(0, len(rows), TEXTS_TOGETHER)
+        ]
+        start = self._start
+
+        def work(batch: list[int]) -> Iterator[tuple[tuple[int, Ids], torch.Tensor]]:
+            batch = sorted(batch, key=lambda job: -len(jobs[job][0]))
+            states, mask = self._encode([jobs[job][0] for job in batch])
+            owners = [n for n, job in enumerate(batch) for _ in jobs[job][1]]
+            rows = [row for job in batch for row in jobs[job][1]]
+            places = [(n, len(start) - 1 + at) for n, (_, targets) in enumerate(rows) for at in range(len(targets))]
+            inputs = [start + targets[:-1] for _, targets in rows]
+            with self.reading(places):
+                logits = self._decode(states[owners], mask[owners], inputs, use_cache=False).logits[0]
+            return zip(rows, logits.split([len(targets) for _, targets in rows]), strict=True)
+
+        sizes = [len(context) + sum(len(targets) for _, targets in rows) for context, rows in jobs]
+        for (i, targets), logits in self.in_batches(sizes, work):
+            scorings[i].read(logits.float().log_softmax(1), targets)
+            if scorings[i].done:
+                yield i, scorings[i].answer()
 
     def _generate(self, queries: Sequence[Generate]) -> Answers:
         writings, ends = [Writing(query, self) for query in queries], end_tokens(self)
@@ -102,6 +139,9 @@ class Seq2Seq(Engine):
         return self.in_batches([len(writing.ids) for writing in writings], work, scale=DECODER_SCALE)
 
     def sample(self, lesson: Lesson) -> Sample:
+        if isinstance(lesson.query, Likelihood):
+            window = lesson_window(lesson, self.text)
+            return Sample(window.context, window.targets)
         end = tuple(end_tokens(self)[:1]) if isinstance(lesson.query, Generate) else ()
         ids, _ = self.text.fitted(lesson.query.prompt, self.text.ids, len)
         return Sample(ids, self.text.answer_ids(target_text(lesson)) + end)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from jinja2 import TemplateError
 from transformers import AutoTokenizer
 
-from bench_harness import BLANK, Choose, Generate, Prompt, Query, UserError
+from bench_harness import BLANK, Choose, Generate, Likelihood, Prompt, Query, UserError
 from bench_plugins.models.chat import messages
 from bench_plugins.models.hf.loading import from_pretrained, position_limit
 from bench_plugins.models.hf.options import TransformersOptions
@@ -58,11 +58,13 @@ class TextEncoder:
         self.limit = min(options.max_length or 10**9, position_limit(weights.config, self.tokenizer))
         self.pad: int = self.tokenizer.pad_token_id or 0
         self._options, self._family, self._chat = options, family, chat
+        self.family = family
         added = self.tokenizer.added_tokens_decoder.values()
         specials = sorted({*self.tokenizer.all_special_tokens, *(x.content for x in added if x.special)}, key=len)
         self._special = re.compile(f"({'|'.join(map(re.escape, reversed(specials))) or '(?!)'})")
         wrapped, bare = self.tokenizer.encode("a"), self.tokenizer.encode("a", add_special_tokens=False)
         at = next(i for i in range(len(wrapped)) if wrapped[i : i + len(bare)] == bare)
+        self._opening: Ids = tuple(wrapped[:at])
         # A chat template writes its own special tokens, and a causal model goes on from its prompt.
         self._before: Ids = () if chat else tuple(wrapped[:at])
         self._after: Ids = () if chat or family == "causal" else tuple(wrapped[at + len(bare) :])
@@ -78,12 +80,50 @@ class TextEncoder:
             return prompt.text
         turns = messages(prompt, self._options)
         for turn in turns:
-            turn["content"] = self._special.sub(lambda match: match[0][0] + _AS_TEXT + match[0][1:], turn["content"])
+            turn["content"] = self._as_text(turn["content"])
+        spaces = ""
+        if turns[-1]["role"] == "assistant":
+            reply = turns.pop()["content"]
+            if words := reply.rstrip():
+                turns.append({"role": "assistant", "content": words})
+                spaces = reply[len(words) :]
+        goes_on = turns[-1]["role"] == "assistant"
         try:
-            settings = {"add_generation_prompt": True, "enable_thinking": self._options.thinking}
-            return str(self.tokenizer.apply_chat_template(turns, tokenize=False, **settings))
+            settings = {"add_generation_prompt": not goes_on, "enable_thinking": self._options.thinking}
+            text = self.tokenizer.apply_chat_template(turns, tokenize=False, continue_final_message=goes_on, **settings)
+            return str(text) + spaces
         except TemplateError as error:
             raise UserError(f"the model's chat template refused the prompt: {error}") from error
+
+    def _as_text(self, text: str) -> str:
+        if not self._chat:
+            return text
+        return self._special.sub(lambda match: match[0][0] + _AS_TEXT + match[0][1:], text)
+
+    def pair(self, query: Likelihood) -> tuple[Ids, Ids]:
+        """The ids of the context and of the continuation, as lm-evaluation-harness splits them."""
+        continuation = self._as_text(query.continuation)
+        start = self._started(())
+        if not query.prompt.text:
+            targets = self._bare(continuation) if continuation else ()
+            return start, self._opening + targets + self._after if query.rolling else targets
+        text = self.string(query.prompt)
+        stripped = text.rstrip()
+        continuation = text[len(stripped) :] + continuation
+        shared = min(len(query.prompt.preamble), len(stripped))
+        context = self._bare(stripped, shared)
+        opening = () if context[:1] == start else self._opening
+        if self._family == "seq2seq":
+            context += self._after
+            targets = self._bare(continuation)
+        else:
+            whole = self._bare(stripped + continuation, shared)
+            if len(whole) <= len(context):  # The continuation has merged into the context's last token.
+                context = context[: shared_length(context, whole)]
+            targets = whole[len(context) :]
+        if query.continuation and not targets:
+            raise UserError(f"the text {query.continuation!r} has no tokens for this model to score.")
+        return self._started(opening + context), targets
 
     def _whole(self, text: str) -> Ids:
         if _AS_TEXT not in text:
@@ -124,9 +164,12 @@ class TextEncoder:
     def answer_ids(self, text: str) -> Ids:
         return self._bare(self.spelt(text))
 
-    def _find_endings(self, tail: str, spellings: tuple[tuple[str, ...], ...]) -> Branches:
+    def _find_endings(self, tail: str, spellings: tuple[tuple[str, ...], ...], goes_on: bool = False) -> Branches:
         start = self._whole(tail)
-        wholes = [[self._whole(tail + self.spelt(spelling)) for spelling in option] for option in spellings]
+        wholes = [[self._whole(tail + (s if goes_on else self.spelt(s))) for s in option] for option in spellings]
+        for option, encoded in zip(spellings, wholes, strict=True):
+            if start in encoded:
+                raise UserError(f"the option {option[encoded.index(start)]!r} has no tokens for this model to score.")
         stem = min(min(shared_length(start, ids), max(0, len(ids) - 1)) for option in wholes for ids in option)
         return Branches(start[:stem], tuple(tuple(dict.fromkeys(ids[stem:] for ids in option)) for option in wholes))
 
@@ -136,7 +179,7 @@ class TextEncoder:
             return Branches(self.ids(prompt), self._endings("", spellings).options)
         text = self.string(prompt)
         cut = self._last_cut(text, len(text))
-        ending = self._endings(text[cut:], spellings)
+        ending = self._endings(text[cut:], spellings, bool(prompt.turns()[1].strip()))
         head = self._bare(text[:cut], min(cut, len(prompt.preamble))) if cut else ()
         return Branches(self._started(self._before + head + ending.stem), ending.options)
 
@@ -192,7 +235,9 @@ class TextEncoder:
         )
 
     def render(self, query: Query) -> Query:
-        prompt = self.encode(query)[1]
+        if isinstance(query, Likelihood) and not query.prompt.text:
+            return query
+        prompt = query.prompt if isinstance(query, Likelihood) else self.encode(query)[1]
         if self.tokenizer.mask_token and self._family in ("masked", "encoder") and isinstance(query, Choose):
             segments = (
                 prompt.segments if BLANK in prompt.segments else (*prompt.segments, *Prompt.of(" ").segments, BLANK)

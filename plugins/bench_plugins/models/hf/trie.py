@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -40,6 +40,21 @@ class Attention:
         rescales = rope.get("rope_type") in ("dynamic", "longrope")
         limit = rope.get("original_max_position_embeddings") or getattr(config, "max_position_embeddings", 0)
         return cls(None if types == {"full_attention"} else window, types, limit if rescales else 10**9)
+
+
+class Span(NamedTuple):
+    """A sequence whose logits are read at every position from `first` on."""
+
+    ids: Ids
+    first: int
+
+
+class Piece(NamedTuple):
+    """The logits of a span from its read number `offset` on. A long span comes in several pieces."""
+
+    span: int
+    offset: int
+    logits: torch.Tensor
 
 
 @dataclass
@@ -89,6 +104,27 @@ class Trie:
             self._path = pack.add(self._path[:shared], self._last[shared:], read=whole)
             paths += [self._path] if whole else []
         return self.forward(pack), paths
+
+    def grow_spans(self, spans: Sequence[Span], start: int, offset: int, budget: int) -> list[Piece]:
+        """One pass over up to `budget` new nodes of sorted spans, from `spans[start]` on.
+
+        The first `offset` reads of that span were made by earlier passes.
+        """
+        pack = Pack(len(self))
+        places = []
+        index = start
+        while index < len(spans) and pack.size < budget:
+            ids, first = spans[index]
+            shared = min(shared_length(self._last, ids), first + offset)
+            self._last = ids[: shared + budget - pack.size]
+            self._path = pack.add(self._path[:shared], self._last[shared:], read=False)
+            count = max(0, len(self._last) - first - offset)
+            pack.reads.extend(range(pack.size - count, pack.size))
+            places.append((index, offset, count))
+            index += 1
+            offset = 0
+        blocks = self.forward(pack).split([count for _, _, count in places])
+        return [Piece(index, offset, block) for (index, offset, _), block in zip(places, blocks, strict=True)]
 
     def prune(self, following: Ids) -> None:
         """Forget all but the nodes that the next sequence starts with."""
