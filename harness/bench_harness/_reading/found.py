@@ -1,0 +1,53 @@
+"""What is found in a reply, and the part of a reply that is searched."""
+
+import re
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from bench_harness._api.queries import Answer
+
+T = TypeVar("T", covariant=True)
+
+EMPTY = "empty"
+NO_ANSWER = "no answer"
+AMBIGUOUS = "ambiguous"
+NEGATED = "negated"
+CUT_OFF = "cut off"
+
+_THOUGHTS_START = re.compile(r"<(?:think|thinking|reasoning)>|\[THINK\]", re.IGNORECASE)
+_THOUGHTS_END = re.compile(r"</(?:think|thinking|reasoning)>|\[/THINK\]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found(Generic[T]):
+    """What a reply says, or why it is invalid."""
+
+    value: T | None = None
+    """`None` if the reply is invalid."""
+    cause: str = ""
+    """Why it is invalid: `empty`, `no answer`, `ambiguous`, `negated`, `cut off`, or the answer's own `failure`."""
+    rest: str = ""
+    """From `find_labels`: what else the reply says, with a comma in the place of each label."""
+
+    @property
+    def valid(self) -> bool:
+        """Whether the reply could be read."""
+        return not self.cause
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        """The cause, if there is one, as `Reading.causes` takes it."""
+        return (self.cause,) if self.cause else ()
+
+
+def reply_text(reply: Answer | str) -> Found[str]:
+    """What the model said after any `<think>` block. A reply that failed, or that says nothing, is invalid."""
+    answer = Answer(text=reply) if isinstance(reply, str) else reply
+    if answer.failure:
+        return Found(cause=answer.failure)
+    said = _THOUGHTS_END.split(answer.text)[-1].strip()
+    if _THOUGHTS_START.search(said):
+        return Found(cause=CUT_OFF)
+    if not said:
+        return Found(cause=EMPTY)
+    return Found(value=said)
