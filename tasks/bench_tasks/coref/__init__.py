@@ -1,20 +1,41 @@
 """Coreference tasks, and the formats and structures that they share."""
 
-from typing import Any
+from typing import Any, Literal
 
 from bench_harness import Component, Options, option
 
 
 class PairOptions(Options):
+    """The options of a task of mention pairs."""
+
     max_gap: int | None = option(1, "Pair mentions at most this many sentences apart; `none` for every pair.", ge=0)
 
 
 class EcbPaperOptions(Options):
+    """The options that all tasks on ECB+ have."""
+
     gold_types: bool = option(False, "Let models see ECB+'s gold type tags, which flatters them.")
 
 
 class EcbOptions(PairOptions, EcbPaperOptions):
+    """The options of `ecb` and `ecb-events`."""
+
     validated_only: bool = option(True, "Use only the sentences whose annotation the corpus's makers validated.")
+
+
+class EcbCrossOptions(EcbPaperOptions):
+    """The options of `ecb-cross` and `ecb-cross-events`."""
+
+    scope: Literal["subtopic", "gold-subtopic", "topic", "corpus"] = option(
+        "subtopic", "Where a system may look for links. subtopic: the document clusters of Barhom et al. 2019."
+    )
+
+
+class LitBankOptions(Options):
+    """The options of `litbank`."""
+
+    fold: int = option(0, "Which of the ten folds gives the train, dev and test documents.", ge=0, le=9)
+    mentions: Literal["gold", "predicted"] = option("gold", "Whether a system is given the mentions or must find them.")
 
 
 COMPONENTS: list[Component[Any]] = [
@@ -40,6 +61,27 @@ COMPONENTS: list[Component[Any]] = [
         summary="The 17,832 pairs of Yang et al. 2022, with gold labels",
         options=EcbPaperOptions,
         revision="0.1.0",
+    ),
+    Component(
+        name="ecb-cross",
+        build=f"{__name__}.ecb.cross:CrossEntities",
+        summary="Clusters of entity mentions across ECB+ articles",
+        options=EcbCrossOptions,
+        revision="0.2.0",
+    ),
+    Component(
+        name="ecb-cross-events",
+        build=f"{__name__}.ecb.cross:CrossEvents",
+        summary="Clusters of event mentions across ECB+ articles",
+        options=EcbCrossOptions,
+        revision="0.2.0",
+    ),
+    Component(
+        name="litbank",
+        build=f"{__name__}.litbank:LitBank",
+        summary="Clusters of entity mentions in the openings of 100 novels",
+        options=LitBankOptions,
+        revision="0.2.0",
     ),
     Component(
         name="wsc",

@@ -79,6 +79,8 @@ def _read_conll(path: Path) -> Iterator[Raw]:
     opened: dict[str, list[int]] = {}
     for number, line in enumerate(read_text(path, max_bytes=MAX_BYTES).split("\n"), 1):
         where, columns = f"{path}, line {number}", line.split()
+        if line.endswith("\t") and columns:
+            columns.append("-")
         if begin := re.match(r"#\s*begin document\s*\(?([^);]*)\)?;?\s*(?:part (\d+))?", line, re.IGNORECASE):
             if raw:
                 raise UserError(f"{where}: a document begins before the last has ended.")

@@ -1,4 +1,7 @@
-"""Made-up documents, in which `[Mara Quill|1|human]` is a mention with its chain and kind. A line is a sentence."""
+"""Made-up documents, in which `[Mara Quill|1|human]` is a mention with its chain and kind.
+
+A line is a sentence. Mentions may nest, as in `[[her|1] brother|2]`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,27 +10,38 @@ from pathlib import Path
 from bench_harness import Record, read_yaml
 from bench_tasks.coref.pairs import Markable
 
+_PIECE = re.compile(r"(?P<opening>\[)|\|(?P<chain>\w+)\|?(?P<kind>[\w-]*)\]|(?P<token>[\w']+|\S)")
 
-class Texts(Record):
+
+class _Texts(Record):
     train: tuple[str, ...] = ()
     dev: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
 
 
 def read_markup(path: Path, split: str) -> Iterator[tuple[str, list[str], list[int], list[Markable]]]:
-    """Each document's name, tokens, their sentence numbers, and markables."""
-    for number, text in enumerate(getattr(read_yaml(path, Texts), split)):
-        tokens: list[str] = []
-        sentences: list[int] = []
-        markables: list[Markable] = []
-        for sentence, line in enumerate(text.splitlines()):
-            for mention, chain, kind, word in re.findall(r"\[([^|]+)\|(\w+)\|?([\w-]*)\]|([\w']+|\S)", line):
-                words = mention.split() or [word]
-                if mention:
-                    last = len(tokens) + len(words) - 1
-                    markables.append(
-                        Markable(id=str(len(markables)), first=len(tokens), last=last, chain=chain, kind=kind)
-                    )
-                tokens += words
-                sentences += [sentence] * len(words)
-        yield f"{path.stem}-{split}-{number}", tokens, sentences, markables
+    """Each document's name, its tokens, their sentence numbers, and its markables."""
+    for number, text in enumerate(getattr(read_yaml(path, _Texts), split)):
+        yield f"{path.stem}-{split}-{number}", *parse_markup(text)
+
+
+def parse_markup(text: str) -> tuple[list[str], list[int], list[Markable]]:
+    """A document's tokens, their sentence numbers, and its markables."""
+    tokens: list[str] = []
+    sentences: list[int] = []
+    markables: list[Markable] = []
+    starts = []
+    for sentence, line in enumerate(text.splitlines()):
+        for piece in _PIECE.finditer(line):
+            if piece["opening"]:
+                starts.append(len(tokens))
+            elif piece["chain"]:
+                key = str(len(markables))
+                last = len(tokens) - 1
+                markables.append(
+                    Markable(id=key, first=starts.pop(), last=last, chain=piece["chain"], kind=piece["kind"])
+                )
+            else:
+                tokens.append(piece["token"])
+                sentences.append(sentence)
+    return tokens, sentences, markables

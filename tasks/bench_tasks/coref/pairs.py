@@ -12,11 +12,16 @@ SPACE = LabelSpace(kind="binary", labels=(Label(name="coreferent"),))
 
 @dataclass(frozen=True, kw_only=True)
 class Markable:
+    """A mention with its chain: tokens `first` to `last`, inclusive."""
+
     id: str
     first: int
     last: int
     chain: str
     kind: str = ""
+    head: int | None = None
+    gaps: tuple[int, ...] = ()
+    """For a discontinuous mention, the tokens between its parts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +30,10 @@ class Annotated:
 
     document: Document
     markables: Sequence[Markable]
+    """In the order of `document.mentions`."""
     tags: Mapping[str, str] = field(default_factory=dict)
+    parents: Sequence[int] = ()
+    """Each token's parent in the dependency tree, or -1, where the data has trees."""
 
     @classmethod
     def of(
@@ -38,6 +46,7 @@ class Annotated:
         tags: Mapping[str, str] | None = None,
         show_kinds: bool = False,
     ) -> "Annotated":
+        """A document from its tokens and their sentence numbers. Mentions' kinds are hidden unless `show_kinds`."""
         ordered = sorted(markables, key=lambda m: (m.first, m.last))
         spans = tuple(Span(id=m.id, first=m.first, last=m.last, kind=m.kind if show_kinds else "") for m in ordered)
         text, offsets = detokenise(tokens, sentences)
@@ -55,30 +64,31 @@ class Annotated:
 
     def pair(self, i: int, j: int, *, window: Sequence[int] = (), suffix: str = "") -> Example:
         """The text runs over the sentences that hold the two mentions, and those of `window`."""
-        document, a, b = self.document, self.markables[i], self.markables[j]
+        document = self.document
+        a = self.markables[i]
+        b = self.markables[j]
         covered = [*window, *(document.sentences[token] for token in (a.first, a.last, b.last))]
-        start, end = self._extents[min(covered)][0], self._extents[max(covered)][1]
-
-        def mention(index: int) -> Mention:
-            left, right = (
-                document.offsets[self.markables[index].first][0],
-                document.offsets[self.markables[index].last][1],
-            )
-            return Mention(
-                text=document.text[left:right], start=left - start, end=right - start, document=document, index=index
-            )
-
+        start = self._extents[min(covered)][0]
+        end = self._extents[max(covered)][1]
         return Example(
             id=f"{document.id}:{a.id}-{b.id}{suffix}",
             group=document.id,
-            inputs={"text": document.text[start:end], "a": mention(i), "b": mention(j)},
+            inputs={"text": document.text[start:end], "a": self._mention(i, start), "b": self._mention(j, start)},
             space=SPACE,
             labels=SPACE.names if a.chain == b.chain else (),
             tags={**self.tags, "a_type": a.kind, "b_type": b.kind} if a.kind else self.tags,
         )
 
+    def _mention(self, index: int, text_start: int) -> Mention:
+        document = self.document
+        start = document.offsets[self.markables[index].first][0]
+        end = document.offsets[self.markables[index].last][1]
+        text = document.text[start:end]
+        return Mention(text=text, start=start - text_start, end=end - text_start, document=document, index=index)
+
     @cached_property
     def _extents(self) -> dict[int, tuple[int, int]]:
+        """Each sentence's start and end in the text."""
         extents: dict[int, tuple[int, int]] = {}
         for sentence, (start, end) in zip(self.document.sentences, self.document.offsets, strict=True):
             extents[sentence] = (extents.get(sentence, (start, end))[0], end)

@@ -1,89 +1,116 @@
-"""The usual coreference metrics, within documents, on chains that are built from pair scores."""
+"""The usual coreference metrics, on a task of chains or on chains that are built from a task of pairs."""
 
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.optimize import linear_sum_assignment
+from typing_extensions import override
 
-from bench_harness import Array, Context, CountMetric, Example, Mention, Outcomes, UserError, ratio
+from bench_harness import Array, Context, CountMetric, Example, Mention, Outcomes, Prediction, UserError, Verdict, ratio
 from bench_plugins.metrics.coref import ClusterOptions
+from bench_plugins.metrics.coref.counting import NAMES, counts_by_chain
+from bench_plugins.metrics.coref.counting import chain_counts as chain_counts
+from bench_plugins.metrics.coref.from_pairs import check_pairs, pair_counts
+from bench_plugins.metrics.coref.matching import Chain, match
+from bench_plugins.metrics.coref.verdicts import verdict
 
-NAMES = ("muc", "b_cubed", "ceaf_e", "lea")
-Chains = Sequence[Set[Hashable]]
+_NUMBERS = [f"{name}_{part}" for name, part in product(NAMES, ("precision", "recall", "f1"))]
 
 
 class Clusters(CountMetric):
-    directions = dict.fromkeys(
-        [*(f"{name}_{part}" for name in NAMES for part in ("precision", "recall", "f1")), "conll_f1"], "higher"
-    )
+    """MUC, B-cubed, CEAF-e, LEA, mention F1, and CoNLL F1, which is the mean of the first three F1s.
+
+    All the examples are scored as one text, so a chain may run through several.
+    """
+
+    directions = dict.fromkeys([*_NUMBERS, "conll_f1"], "higher")
 
     def __init__(self, options: ClusterOptions, context: Context) -> None:
         self._options = options
 
+    @override
     def check(self, examples: Sequence[Example]) -> None:
-        if not isinstance(examples[0].inputs.get("a"), Mention):
-            raise UserError("the cluster metrics need a task of mention pairs.")
-        for rows in _by_document(examples):
-            document = examples[rows[0]].inputs["a"].document
-            pairs = {(examples[i].inputs["a"].index, examples[i].inputs["b"].index) for i in rows}
-            if len(pairs) < (wanted := len(document.mentions) * (len(document.mentions) - 1) // 2):
+        if _has_chains(examples[0]):
+            self._check_heads(examples)
+        elif isinstance(examples[0].inputs.get("a"), Mention):
+            if self._options.match != "exact":
+                raise UserError("metric.clusters.match is for tasks of chains. A task of pairs has gold mentions only.")
+            check_pairs(examples)
+        else:
+            raise UserError("the cluster metrics need a task of mention pairs, or of chains.")
+
+    def _check_heads(self, examples: Sequence[Example]) -> None:
+        if self._options.match == "exact":
+            return
+        for example in examples:
+            if any(len(mention) < 4 for chain in example.structure["chains"] for mention in chain):
                 raise UserError(
-                    f"the cluster metrics need every pair of a document, and {document.id} has {len(pairs):,} of "
-                    f"{wanted:,}. Run with -o task.max_gap=none, and without --limit."
+                    f"{self._options.match} match needs the gold mentions' heads, and those of {example.id} have none. "
+                    "Use exact match, or gold in CoNLL-U, or JSON Lines with mentions as [first, last, head]."
                 )
 
+    @override
     def counts(self, outcomes: Outcomes) -> Array:
-        gold, predicted = outcomes.gold[:, 0], outcomes.predicted[:, 0]
-        scores, threshold = predicted.astype(float), 0.5
-        if outcomes.has_scores and predicted.any():
-            scores = outcomes.scores[:, 0]
-            threshold = scores[predicted].min()
-        counts = np.zeros((len(gold), 4 * len(NAMES)))
-        for rows in _by_document(outcomes.examples):
-            pairs = [outcomes.examples[i] for i in rows]
-            key = self._chains(pairs, gold[rows].astype(float), 0.5, "single")
-            counts[rows[0]] = chain_counts(key, self._chains(pairs, scores[rows], threshold, self._options.linkage))
-        return counts
+        if not _has_chains(outcomes.examples[0]):
+            return pair_counts(outcomes, self._options)
+        matched = match(outcomes.examples, outcomes.predictions, self._options)
+        recall, precision = counts_by_chain(matched.key, matched.response)
+        size = len(outcomes.examples)
+        sides = [_by_example(recall, matched.key, size), _by_example(precision, matched.response, size)]
+        return np.concatenate(sides, axis=2).reshape(size, -1)
 
-    def _chains(self, pairs: Sequence[Example], scores: Array, threshold: float, method: str) -> Chains:
-        size, top = len(pairs[0].inputs["a"].document.mentions), max(scores.max(), threshold)
-        distances = np.zeros((size, size))
-        for pair, score in zip(pairs, scores, strict=True):
-            a, b = pair.inputs["a"].index, pair.inputs["b"].index
-            distances[a, b] = distances[b, a] = top - score
-        numbers = fcluster(linkage(distances[np.triu_indices(size, 1)], method), top - threshold, "distance")
-        chains = [set(np.flatnonzero(numbers == number).tolist()) for number in set(numbers)]
-        return [chain for chain in chains if len(chain) > 1 or self._options.singletons]
-
+    @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         values: dict[str, Array] = {}
         for name, part in zip(NAMES, np.split(totals, len(NAMES), axis=1), strict=True):
-            recall, precision = ratio(part[:, 0], part[:, 1]), ratio(part[:, 2], part[:, 3])
-            f1 = ratio(2 * precision * recall, precision + recall)
-            values |= {f"{name}_precision": precision, f"{name}_recall": recall, f"{name}_f1": f1}
-        return {**values, "conll_f1": (values["muc_f1"] + values["b_cubed_f1"] + values["ceaf_e_f1"]) / 3}
+            recall = ratio(part[:, 0], part[:, 1])
+            precision = ratio(part[:, 2], part[:, 3])
+            values[f"{name}_precision"] = precision
+            values[f"{name}_recall"] = recall
+            values[f"{name}_f1"] = ratio(2 * precision * recall, precision + recall)
+        values["conll_f1"] = (values["muc_f1"] + values["b_cubed_f1"] + values["ceaf_e_f1"]) / 3
+        return values
+
+    @override
+    def judge(self, example: Example, prediction: Prediction) -> Verdict | None:
+        if not _has_chains(example):
+            return None
+        return verdict(match([example], [prediction], self._options), example.inputs.get("documents", ()))
+
+    @override
+    def settings(self, outcomes: Outcomes) -> Mapping[str, str]:
+        task = {"mentions": "gold", "scope": "document"}
+        if _has_chains(outcomes.examples[0]):
+            task = self._settings_in_effect(outcomes)
+        return {
+            "mentions": task["mentions"],
+            "singletons": "kept" if self._options.singletons else "dropped",
+            "scope": task["scope"],
+            "match": self._options.match,
+        }
+
+    def _settings_in_effect(self, outcomes: Outcomes) -> dict[str, str]:
+        """The task's mentions and scope, unless the response shows that its system did not keep to them."""
+        settings = {"mentions": "not stated", "scope": "not stated"}
+        settings |= outcomes.examples[0].structure.get("settings", {})
+        matched = match(outcomes.examples, outcomes.predictions, ClusterOptions())
+        gold = {place for chain in matched.key for place in chain}
+        if any(not gold.issuperset(chain) for chain in matched.response):
+            settings["mentions"] = "predicted"
+        if any(len({place.row for place in chain}) > 1 for chain in matched.response):
+            settings["scope"] = f"wider than {settings['scope']}"
+        return settings
 
 
-def _by_document(examples: Sequence[Example]) -> list[list[int]]:
-    rows: dict[str, list[int]] = {}
-    for i, example in enumerate(examples):
-        rows.setdefault(example.inputs["a"].document.id, []).append(i)
-    return list(rows.values())
+def _has_chains(example: Example) -> bool:
+    return isinstance(example.structure, Mapping) and "chains" in example.structure
 
 
-def chain_counts(key: Chains, response: Chains) -> Array:
-    """For each of `NAMES`: the numerator and denominator of recall, then those of precision."""
-    shared = np.array([[len(k & r) for r in response] for k in key], dtype=float).reshape(len(key), len(response))
-    key_sizes, response_sizes = (np.array([len(chain) for chain in chains], dtype=float) for chains in (key, response))
-    similarity = 2 * shared / (key_sizes[:, None] + response_sizes)
-    aligned = similarity[linear_sum_assignment(similarity, maximize=True)].sum()
-
-    def one_way(shared: Array, sizes: Array, others: Array) -> Array:
-        links = ratio((shared * (shared - 1)).sum(axis=1), sizes * (sizes - 1))
-        links = np.where(sizes == 1, shared @ (others == 1), links)  # LEA gives a singleton a link to itself.
-        muc = ((shared - 1).clip(0).sum(), (sizes - 1).sum())
-        b_cubed = (((shared**2).sum(axis=1) / sizes).sum(), sizes.sum())
-        return np.array([muc, b_cubed, (aligned, len(sizes)), (links @ sizes, sizes.sum())])
-
-    return np.hstack([one_way(shared, key_sizes, response_sizes), one_way(shared.T, response_sizes, key_sizes)]).ravel()
+def _by_example(counts: Array, chains: Sequence[Chain], examples: int) -> Array:
+    """Share each chain's counts equally among its mentions, and add up those of each example."""
+    sizes = np.array([len(chain) for chain in chains], dtype=int)
+    rows = np.array([place.row for chain in chains for place in chain], dtype=int)
+    shares = np.repeat(counts / sizes[:, None, None], sizes, axis=0)
+    totals = np.zeros((examples, *counts.shape[1:]))
+    np.add.at(totals, rows, shares)
+    return totals

@@ -2,15 +2,15 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from bench_harness import UserError
-from bench_tasks.coref.pairs import Markable
+from bench_harness import Source, UserError, read_table
+from bench_tasks.coref.pairs import Annotated, Markable
 
 DEV_TOPICS = (2, 5, 12, 18, 21, 23, 34, 35)
 DOCUMENTS = {"train": 575, "dev": 197, "test": 210}
@@ -20,15 +20,54 @@ _KINDS = {"HUMAN": "human", "NON": "non-human", "LOC": "location", "TIME": "time
 
 @dataclass(frozen=True, kw_only=True)
 class Article:
+    """A file of the corpus. Its chains are named so that those of different files can be joined."""
+
     name: str
     topic: str
     tokens: list[str]
     sentences: list[int]
     markables: list[Markable]
 
+    def annotated(self, *, events: bool, show_kinds: bool) -> Annotated:
+        """The whole article, with its event mentions or its entity mentions."""
+        markables = [markable for markable in self.markables if (markable.kind == "event") == events]
+        tags = {"topic": self.topic}
+        return Annotated.of(self.name, self.tokens, self.sentences, markables, tags=tags, show_kinds=show_kinds)
+
 
 def split_of(topic: int) -> str:
-    return "test" if topic >= 36 else "dev" if topic in DEV_TOPICS else "train"
+    """The split that a topic is in."""
+    if topic >= 36:
+        return "test"
+    return "dev" if topic in DEV_TOPICS else "train"
+
+
+def load_articles(sources: Mapping[str, Source], split: str, *, validated_only: bool) -> list[Article]:
+    """The articles of a split, downloaded if need be.
+
+    With `validated_only`, mentions outside the validated sentences are left out, as are articles with no such sentence.
+    """
+    source = sources["corpus"]
+    folders = [place.with_suffix("") for place in source.places]
+    location = next(filter(Path.is_dir, folders), None) or source.fetch()
+    articles = list(read_articles(location, split))
+    if len(articles) != DOCUMENTS[split]:
+        raise UserError(
+            f"{location} has {len(articles)} documents of {split}, and should have {DOCUMENTS[split]}. "
+            f"Delete it to download it again, or replace it from {source.url}"
+        )
+    if not validated_only:
+        return articles
+    validated: dict[str, set[int]] = {}
+    for row in read_table(sources["sentences"].fetch()).rows:
+        name = f"{row.values['Topic']}_{row.values['File']}"
+        validated.setdefault(name, set()).add(int(row.values["Sentence Number"]))
+    return [_within(article, validated[article.name]) for article in articles if article.name in validated]
+
+
+def _within(article: Article, sentences: set[int]) -> Article:
+    markables = [markable for markable in article.markables if article.sentences[markable.first] in sentences]
+    return replace(article, markables=markables)
 
 
 def read_articles(location: Path, split: str) -> Iterator[Article]:
@@ -58,7 +97,7 @@ def _parse(root: Element, name: str, topic: str) -> Article:
     tokens = root.findall("token")
     position = {token.attrib["t_id"]: i for i, token in enumerate(tokens)}
     chains = {
-        source.attrib["m_id"]: relation.get("note") or f"relation {relation.attrib['r_id']}"
+        source.attrib["m_id"]: relation.get("note") or f"{name} relation {relation.attrib['r_id']}"
         for relation in root.iterfind("Relations/*")
         for source in relation.iterfind("source")
     }
@@ -66,8 +105,9 @@ def _parse(root: Element, name: str, topic: str) -> Article:
     for element in root.iterfind("Markables/*"):
         # A discontinuous mention spans its gaps. A markable without anchors is the record of an instance.
         if anchors := [position[anchor.attrib["t_id"]] for anchor in element.iterfind("token_anchor")]:
-            key, kind = element.attrib["m_id"], _KINDS.get(element.tag.partition("_")[0], "other")
-            chain = chains.get(key, f"singleton {key}")
+            key = element.attrib["m_id"]
+            kind = _KINDS.get(element.tag.partition("_")[0], "other")
+            chain = chains.get(key, f"{name} mention {key}")
             markables.append(Markable(id=key, first=min(anchors), last=max(anchors), chain=chain, kind=kind))
     return Article(
         name=name,

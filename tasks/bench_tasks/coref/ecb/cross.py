@@ -1,0 +1,90 @@
+"""ECB+ as chains across documents, on the gold mentions of its validated sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from typing_extensions import override
+
+from bench_harness import Card, Context, Example, Record, read_yaml
+from bench_tasks.coref import EcbCrossOptions
+from bench_tasks.coref.chains import ClusterTask, scope_example, with_defaults
+from bench_tasks.coref.ecb.corpus import Article, load_articles
+from bench_tasks.coref.markup import parse_markup
+from bench_tasks.coref.pairs import Annotated
+
+HERE = Path(__file__).parent
+MOVED_BY_BARHOM = ("38_3ecbplus", "38_4ecbplus", "38_7ecbplus", "38_8ecbplus", "38_11ecbplus")
+"""The document clusters of Barhom et al. 2019 are the gold subtopics, except that these join `38_ecb`."""
+
+
+class _Sample(Record):
+    """Each split's articles, by their names."""
+
+    train: dict[str, str]
+    dev: dict[str, str]
+    test: dict[str, str]
+
+
+class CrossEntities(ClusterTask):
+    """Chains of entity mentions. An example is a subtopic, a topic or a whole split."""
+
+    events = False
+    card_file = "cross.yaml"
+
+    def __init__(self, options: EcbCrossOptions, context: Context) -> None:
+        sources = read_yaml(HERE / "card.yaml", Card).sources
+        self.card = with_defaults(read_yaml(HERE / self.card_file, Card)).model_copy(update={"sources": sources})
+        self._options = options
+        self._sample = context.sample
+
+    @override
+    def examples(self, split: str) -> Iterator[Example]:
+        scope = self._options.scope
+        if scope == "subtopic" and split != "test":
+            scope = "gold-subtopic"  # Barhom et al. clustered the test documents only.
+        scopes: dict[str, list[Annotated]] = {}
+        for article in self._articles(split):
+            annotated = article.annotated(events=self.events, show_kinds=self._options.gold_types)
+            scopes.setdefault(self._scope_of(article, split), []).append(annotated)
+        for name, documents in scopes.items():
+            topic = "all" if scope == "corpus" else documents[0].tags["topic"]
+            yield scope_example(name, documents, scope=scope, topic=topic)
+
+    @override
+    def remarks(self) -> Sequence[str]:
+        if self._options.scope == "corpus":
+            return ["At corpus scope a split is one example, so its scores have no interval."]
+        return []
+
+    def _scope_of(self, article: Article, split: str) -> str:
+        """The id of the example that holds this article."""
+        scope = self._options.scope
+        if scope == "corpus":
+            return split
+        if scope == "topic":
+            return article.topic
+        is_moved = scope == "subtopic" and article.name in MOVED_BY_BARHOM
+        if article.name.endswith("ecb") or is_moved:
+            return f"{article.topic}_ecb"
+        return f"{article.topic}_ecbplus"
+
+    def _articles(self, split: str) -> list[Article]:
+        if not self._sample:
+            return load_articles(self.card.sources, split, validated_only=True)
+        texts = getattr(read_yaml(HERE / "cross-sample.yaml", _Sample), split)
+        return [_made_up(name, text) for name, text in texts.items()]
+
+
+class CrossEvents(CrossEntities):
+    """Chains of event mentions. An example is a subtopic, a topic or a whole split."""
+
+    events = True
+    card_file = "cross-events.yaml"
+
+
+def _made_up(name: str, text: str) -> Article:
+    topic = name.partition("_")[0]
+    tokens, sentences, markables = parse_markup(text)
+    markables = [replace(markable, chain=f"{topic}_{markable.chain}") for markable in markables]
+    return Article(name=name, topic=topic, tokens=tokens, sentences=sentences, markables=markables)

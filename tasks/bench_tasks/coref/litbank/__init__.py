@@ -1,0 +1,73 @@
+"""LitBank (Bamman, Lewke and Mansoor 2020): chains in the openings of 100 English novels, in ten folds."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from typing_extensions import override
+
+from bench_harness import Card, Context, Example, Source, read_yaml
+from bench_tasks.coref import LitBankOptions
+from bench_tasks.coref.chains import ClusterTask, document_example, with_defaults
+from bench_tasks.coref.formats import read_documents
+from bench_tasks.coref.markup import read_markup
+from bench_tasks.coref.pairs import Annotated
+
+HERE = Path(__file__).parent
+FOLDS = 10
+_TEXTS = ("dbamman/litbank", "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8", "coref/conll")
+_FOLD_LISTS = ("dbamman/lrec2020-coref", "e30de53743d36d1ea2c9e7292c69477fa332713c", "data/litbank_tenfold_splits")
+
+
+class LitBank(ClusterTask):
+    """An example is a document. A fold's dev documents are the test documents of the fold before it."""
+
+    def __init__(self, options: LitBankOptions, context: Context) -> None:
+        card = with_defaults(read_yaml(HERE / "card.yaml", Card))
+        self.card = card.model_copy(update={"sources": _sources()})
+        self._options = options
+        self._sample = context.sample
+
+    @override
+    def examples(self, split: str) -> Iterator[Example]:
+        for annotated in self._documents(split):
+            yield document_example(annotated, mentions=self._options.mentions)
+
+    def _documents(self, split: str) -> Iterator[Annotated]:
+        if self._sample:
+            # The sample is the same in every fold, so its names tell the folds apart when they are pooled.
+            for name, tokens, sentences, markables in read_markup(HERE / "sample.yaml", split):
+                suffix = f"-fold{self._options.fold}" if self._options.fold else ""
+                yield Annotated.of(name + suffix, tokens, sentences, markables)
+            return
+        for file in sorted(self._files(split)):
+            (raw,) = read_documents(self.card.sources[file].fetch())
+            yield Annotated.of(file.removesuffix(".conll"), raw.tokens, raw.sentences, raw.markables)
+
+    def _files(self, split: str) -> set[str]:
+        fold = self._options.fold
+        if split == "test":
+            return self._tested_in(fold)
+        if split == "dev":
+            return self._tested_in((fold - 1) % FOLDS)
+        everything = {file for file in self.card.sources if file.endswith(".conll")}
+        return everything - self._files("test") - self._files("dev")
+
+    def _tested_in(self, fold: int) -> set[str]:
+        names = self.card.sources[f"{fold}/test.ids"].fetch().read_text(encoding="utf-8").split()
+        return {name.removesuffix(".tsv") + ".conll" for name in names}
+
+
+@cache
+def _sources() -> dict[str, Source]:
+    """The 100 texts and the ten lists of test documents, by their file names."""
+    sources = {}
+    for line in (HERE / "checksums.txt").read_text(encoding="utf-8").splitlines():
+        checksum, file = line.split()
+        repository, commit, folder = _TEXTS if file.endswith(".conll") else _FOLD_LISTS
+        sources[file] = Source(
+            url=f"https://raw.githubusercontent.com/{repository}/{commit}/{folder}/{file}",
+            path=f"{repository}/{folder}/{file}",
+            checksum=f"sha256:{checksum}",
+        )
+    return sources
