@@ -11,6 +11,8 @@ from bench_harness._util.yaml import Record
 
 
 class Source(Record):
+    """A data file: where it is published, where it is kept, and how to tell that it is whole."""
+
     url: str
     path: str
     """Where the file lies under the data folder."""
@@ -21,10 +23,12 @@ class Source(Record):
     def places(self) -> list[Path]:
         """Where the file may be. A download goes to the last: the cache, if the data folder is read-only."""
         folder = data_dir()
-        writable = not folder.exists() or os.access(folder, os.W_OK)
-        return [folder / self.path] if writable else [folder / self.path, cache_dir() / "data" / self.path]
+        if not folder.exists() or os.access(folder, os.W_OK):
+            return [folder / self.path]
+        return [folder / self.path, cache_dir() / "data" / self.path]
 
     def fetch(self) -> Path:
+        """The path of the file, which is downloaded if it is not there, and checked either way."""
         path = next(filter(Path.exists, self.places), self.places[-1])
         if not path.exists():
             self._download(path)
@@ -45,20 +49,21 @@ class Source(Record):
         import pooch
 
         log.info("downloading %s", self.url)
-        partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+        pooch.get_logger().setLevel("WARNING")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
             with progress(path.name) as bar:
-                pooch.HTTPDownloader(progressbar=bar, timeout=30)(self.url, str(partial), None)
-            if not self._is_intact(partial):
-                raise OSError("what arrived has the wrong checksum")
-            partial.replace(path)
+                downloader = pooch.HTTPDownloader(progressbar=bar, timeout=30)
+                # pooch knows no git blob ids, so the check is ours.
+                pooch.retrieve(self.url, known_hash=None, fname=path.name, path=path.parent, downloader=downloader)
         except OSError as error:  # The errors of `requests` are OSErrors too.
-            cause = error.strerror or (str(error) if len(str(error)) < 80 else type(error).__name__)
-            raise UserError(
-                f"could not download {self.url} ({cause}). Fetch it yourself and save it as {path}, "
-                "or set BENCH_DATA_DIR to a folder that has it. --sample needs no download."
-            ) from error
-        finally:
-            if partial.exists():
-                partial.unlink()
+            cause = error.strerror or str(error)
+            raise self._failure(path, cause if len(cause) < 80 else type(error).__name__) from error
+        if not self._is_intact(path):
+            path.unlink()
+            raise self._failure(path, "what arrived has the wrong checksum")
+
+    def _failure(self, path: Path, cause: str) -> UserError:
+        return UserError(
+            f"could not download {self.url} ({cause}). Fetch it yourself and save it as {path}, "
+            "or set BENCH_DATA_DIR to a folder that has it. --sample needs no download."
+        )

@@ -24,9 +24,10 @@ def unknown(what: str, name: str, known: Iterable[str], *, where: str = "") -> U
     """The error for a name that is not among `known`, with the nearest one as a suggestion."""
     names = {candidate.casefold(): candidate for candidate in known}
     close = difflib.get_close_matches(name[:200].casefold(), names, n=1)
+    place = f"{where}: " if where else ""
     hint = f"Did you mean '{names[close[0]]}'? " if close else ""
     choices = f"Choose from: {some(names.values(), 30)}." if names else "There are none."
-    return UserError(f"{where + ': ' if where else ''}unknown {what} '{some([name])}'. {hint}{choices}")
+    return UserError(f"{place}unknown {what} '{some([name])}'. {hint}{choices}")
 
 
 def import_extra(module: str, *, extra: str) -> ModuleType:

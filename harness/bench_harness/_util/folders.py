@@ -11,14 +11,17 @@ def _folder(variable: str, default: Path) -> Path:
 
 
 def cache_dir() -> Path:
+    """The folder of cached answers and checkpoints."""
     return _folder("BENCH_CACHE_DIR", platformdirs.user_cache_path("bench-harness"))
 
 
 def data_dir() -> Path:
+    """The folder of downloaded data."""
     return _folder("BENCH_DATA_DIR", cache_dir() / "data")
 
 
 def runs_dir() -> Path:
+    """The folder of stored runs."""
     return _folder("BENCH_RUNS_DIR", Path("runs"))
 
 

@@ -37,7 +37,10 @@ class Bar:
     """`total`, `update`, `reset` and `close` are named as pooch expects them."""
 
     def __init__(self, title: str, total: float) -> None:
-        self.title, self.total, self.done, self.note = title, total, 0.0, ""
+        self.title = title
+        self.total = total
+        self.done = 0.0
+        self.note = ""
         self._started = self._shown = time.monotonic()
         self._start = 0.0  # The pace counts from the first update, which follows loading and holds what was cached.
         self._silent = os.environ.get("RANK", "0") != "0"
@@ -47,10 +50,12 @@ class Bar:
             self._row = _display().add_task(title, total=total or None, note="")
 
     def update(self, amount: float) -> None:
+        """Count this much more as done."""
         self.done += amount
         now = time.monotonic()
         if amount and not self._start:
-            self._start, self._started, self._shown = self.done, now, now
+            self._start = self.done
+            self._started = self._shown = now
         if self._row is not None and now - self._shown > 0.1:
             _display().update(self._row, completed=self.done, total=self.total or None, note=self.note)
             self._shown = now
@@ -61,9 +66,11 @@ class Bar:
             self._shown = now
 
     def reset(self) -> None:
+        """Count nothing as done."""
         self.done = 0
 
     def close(self) -> None:
+        """Take the bar off the screen."""
         if self._row is not None:
             _display().remove_task(self._row)
             self._row = None

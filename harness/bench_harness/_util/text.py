@@ -21,7 +21,9 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
     def cell(value: object) -> object:
         if not isinstance(value, str):
             return value
-        return "'" * bool(re.match(r"\s*[=+\-@]|[\t\r]", value)) + printable(value)
+        if re.match(r"\s*[=+\-@]|[\t\r]", value):
+            return "'" + printable(value)
+        return printable(value)
 
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(cell, row) for row in rows)
@@ -29,8 +31,10 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
 
 
 def markdown(text: str) -> str:
+    """Text on one line, with all that Markdown would read as markup escaped."""
     return re.sub(r"([\\`*_\[\]<>|&~$#!{}])", r"\\\1", " ".join(printable(text).split()))
 
 
 def latex(text: str) -> str:
+    """Text on one line, with all that LaTeX would read as markup escaped."""
     return "".join(_LATEX.get(c, c) for c in " ".join(printable(text).split())).replace("–", "--")
