@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench_harness._api.data import Example, LabelSpace, Prediction, Verdict
+from bench_harness._util.errors import UserError
 
 Array = NDArray[Any]
 """A NumPy array."""
@@ -19,7 +20,11 @@ Resampler = Callable[[Array], Mapping[str, Array]]
 
 @dataclass(frozen=True, kw_only=True)
 class Outcomes:
-    """Examples beside their predictions. The matrices have a row per example and a column per label."""
+    """Examples beside their predictions.
+
+    The matrices `gold`, `predicted` and `scores` have a row per example and a column per label, so they exist only
+    where all examples have the same labels.
+    """
 
     examples: Sequence[Example]
     predictions: Sequence[Prediction]
@@ -61,6 +66,7 @@ class Outcomes:
     @cached_property
     def scores(self) -> Array:
         """Each prediction's score for each label, or 0 where it has none."""
+        self._require_fixed_labels()
         return np.array([[(p.scores or {}).get(name, 0.0) for name in self.labels] for p in self.predictions])
 
     @cached_property
@@ -88,7 +94,15 @@ class Outcomes:
         narrowed.__dict__.update(gold=self.gold[:, columns], predicted=self.predicted[:, columns])
         return narrowed
 
+    def _require_fixed_labels(self) -> None:
+        if self.examples and not self.space.fixed:
+            raise UserError(
+                f"a metric or slicer needs a fixed set of labels, and these are {self.space.kind}. For those it must "
+                "read `correct`, or `examples` and `predictions`, and not `gold`, `predicted` or `scores`."
+            )
+
     def _matrix(self, rows: Sequence[Example | Prediction]) -> Array:
+        self._require_fixed_labels()
         column = {name: j for j, name in enumerate(self.labels)}
         cells = [i * len(column) + column[name] for i, row in enumerate(rows) for name in row.labels if name in column]
         matrix = np.zeros((len(rows), len(column)), dtype=bool)
@@ -168,12 +182,30 @@ class Metric(ABC):
         `groups[i]` is example i's group, and `draws[r, g]` is how often resample r drew group g.
         """
 
+        copies: dict[tuple[int, int], tuple[Example, Prediction]] = {}
+
+        def drawn(draw: Array) -> Outcomes:
+            times_drawn = draw[groups].astype(int).tolist()
+            wanted = [(row, copy) for row, times in enumerate(times_drawn) for copy in range(times)]
+            for row, copy in wanted:
+                if (row, copy) not in copies:
+                    copies[row, copy] = _copied(outcomes.examples[row], outcomes.predictions[row], copy)
+            examples, predictions = zip(*map(copies.__getitem__, wanted), strict=True)
+            return replace(outcomes, examples=examples, predictions=predictions)
+
         def resample(draws: Array) -> Mapping[str, Array]:
-            rows = np.arange(len(groups))
-            values = [self.measure(outcomes.take(np.repeat(rows, draw[groups].astype(int)).tolist())) for draw in draws]
+            values = [self.measure(drawn(draw)) for draw in draws]
             return {name: np.array([value[name] for value in values]) for name in self.directions}
 
         return resample
+
+
+def _copied(example: Example, prediction: Prediction, copy: int) -> tuple[Example, Prediction]:
+    """A later copy gets an id and a group of its own, so that a metric of groups counts a group as often as drawn."""
+    if copy == 0:
+        return example, prediction
+    name = f"{example.id}\0{copy}"
+    return replace(example, id=name, group=f"{example.group}\0{copy}"), replace(prediction, id=name)
 
 
 class CountMetric(Metric):

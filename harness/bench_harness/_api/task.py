@@ -153,7 +153,10 @@ class Task(ABC):
         return {}
 
     def writers(self) -> Mapping[str, Writer]:
-        """Writers of the files that the readers of the same names read. The contract checks send the gold through."""
+        """Writers of the files that the readers of the same names read.
+
+        The contract checks send the gold through each writer and its reader, in a file whose name ends in `.jsonl`.
+        """
         return {}
 
     def remarks(self) -> Sequence[str]:
