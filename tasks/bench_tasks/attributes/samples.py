@@ -1,26 +1,39 @@
-"""The made-up samples of the entity-state tasks."""
+"""What the attribute tasks share: their made-up samples, and their floor."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench_harness import Example, LabelSpace, Record, read_yaml
+from bench_harness import Example, Item, LabelSpace, Prediction, Record, read_yaml
 
 
 class Scene(Record):
+    """An event, and the attributes that it changes for each entity."""
+
     context: str
     changes: dict[str, tuple[str, ...]]
 
 
 class Sample(Record):
+    """The scenes of each split."""
+
     train: tuple[Scene, ...]
     dev: tuple[Scene, ...]
     test: tuple[Scene, ...]
 
 
 def sample_examples(folder: Path, split: str, space: LabelSpace, *, keep_unchanged: bool) -> Iterator[Example]:
+    """An example for each entity of each scene in a folder's `sample.yaml`."""
     for number, scene in enumerate(getattr(read_yaml(folder / "sample.yaml", Sample), split)):
+        group = f"sample-{split}-{number}"
         for entity, changes in scene.changes.items():
             labels = tuple(name for name in space.names if name in changes)
             if labels or keep_unchanged:
-                group, inputs = f"sample-{split}-{number}", {"context": scene.context, "entity": entity}
+                inputs = {"context": scene.context, "entity": entity}
                 yield Example(id=f"{group}-{entity}", group=group, inputs=inputs, space=space, labels=labels)
+
+
+def most_frequent_label(item: Item) -> Prediction:
+    """The attribute that changes most often in training or, where training has none of them, all the attributes."""
+    counts = {label.name: int(label.tags.get("frequency", 0)) for label in item.space.labels}
+    most = max(counts.values())
+    return Prediction(id=item.id, labels=tuple(name for name, count in counts.items() if count == most))

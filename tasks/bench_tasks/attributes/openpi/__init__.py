@@ -6,9 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench_harness import Card, Context, Example, Options, Reader, Task, read_table, read_yaml
-from bench_tasks.attributes.openpi.changes import Change, by_entity, example_id, parse_change, read_outputs
-from bench_tasks.attributes.samples import sample_examples
+from typing_extensions import override
+
+from bench_harness import Card, Context, Example, Item, Options, Prediction, Reader, Task, Writer, read_table, read_yaml
+from bench_tasks.attributes.openpi.changes import (
+    Change,
+    by_entity,
+    example_id,
+    parse_change,
+    read_outputs,
+    write_outputs,
+)
+from bench_tasks.attributes.samples import most_frequent_label, sample_examples
 
 HERE = Path(__file__).parent
 Step = tuple[str, str, str, list[Change]]
@@ -16,10 +25,13 @@ Step = tuple[str, str, str, list[Change]]
 
 
 class InDomain(Task):
+    """Which attributes of an entity a step changes. The group is the article."""
+
     def __init__(self, options: Options, context: Context) -> None:
         self.card = read_yaml(HERE / "card.yaml", Card)
         self._sample = context.sample
 
+    @override
     def examples(self, split: str) -> Iterator[Example]:
         space = self.card.space
         if self._sample:
@@ -27,7 +39,8 @@ class InDomain(Task):
             return
         training = list(self._training_steps())
         seen = {entity for *_, changes in training for entity in by_entity(changes, space)}
-        for step, context, topic, changes in training if split == "train" else self._gold_steps(split):
+        steps = training if split == "train" else self._gold_steps(split)
+        for step, context, topic, changes in steps:
             for entity, labels in by_entity(changes, space).items():
                 yield Example(
                     id=example_id(step, entity),
@@ -38,8 +51,17 @@ class InDomain(Task):
                     tags={"topic": topic, "seen": "seen" if entity in seen else "unseen"},
                 )
 
+    @override
     def readers(self) -> Mapping[str, Reader]:
         return {"openpi": partial(read_outputs, space=self.card.space)}
+
+    @override
+    def writers(self) -> Mapping[str, Writer]:
+        return {"openpi": write_outputs}
+
+    @override
+    def do_nothing(self, item: Item) -> Prediction:
+        return most_frequent_label(item)
 
     def _lines(self, source: str) -> list[Mapping[str, Any]]:
         return [row.values for row in read_table(self.card.sources[source].fetch()).rows]
@@ -59,6 +81,8 @@ class InDomain(Task):
 
 
 class OutOfDomain(InDomain):
+    """The same steps, with the attributes that training never sees."""
+
     def __init__(self, options: Options, context: Context) -> None:
         super().__init__(options, context)
         self.card = read_yaml(HERE / "ood.yaml", Card).model_copy(update={"sources": self.card.sources})

@@ -1,5 +1,6 @@
 """From OpenPI's free-text state changes to labels for each entity."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -20,6 +21,8 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 class Change(NamedTuple):
+    """That an attribute of an entity changed, whatever its values."""
+
     entity: str
     attribute: str
 
@@ -31,11 +34,13 @@ def parse_change(sentence: str) -> Change | None:
 
 
 def tidy_entity(entity: str) -> str:
+    """An entity as the paper names it: tokenised, and without stop words."""
     tokens = re.sub(r"([,()$]|'s?(?=[\s,()]|$))", r" \1 ", entity).split()
     return " ".join(token for token in tokens if token not in STOP_WORDS)
 
 
 def example_id(step: str, entity: str) -> str:
+    """The id of the example about one entity at one step."""
     return f"{step}||{entity}"
 
 
@@ -54,14 +59,23 @@ def by_entity(changes: Iterable[Change], space: LabelSpace) -> dict[str, tuple[s
     return {entity: tuple(name for name in space.names if name in names) for entity, names in found.items()}
 
 
+def _step_of(example: Example) -> str:
+    """The sample's ids name no step, and each of its scenes is one."""
+    return example.id.rpartition("||")[0] or example.group
+
+
 def read_outputs(path: Path, examples: Sequence[Example], *, space: LabelSpace) -> Imported:
-    """OpenPI's released output format: a line per step, with `id` and `answers`. Only gold entities are scored."""
+    """Read OpenPI's released output format: a line per step, with `id` and `answers`. Only gold entities are scored."""
     table = read_table(path)
-    step_key, answers_key = table.column("id"), table.column("answers")
+    step_key = table.column("id")
+    answers_key = table.column("answers")
     found: dict[str, tuple[str, ...]] = {}
-    steps, unread, repeated = set(), [], []
+    steps = set()
+    unread = []
+    repeated = []
     for row in table.rows:
-        step, sentences = str(row.values.get(step_key)), row.values.get(answers_key)
+        step = str(row.values.get(step_key))
+        sentences = row.values.get(answers_key)
         if not isinstance(sentences, list):
             raise UserError(f"{table.where(row)}: `answers` must be a list of sentences.")
         if step in steps:
@@ -72,12 +86,23 @@ def read_outputs(path: Path, examples: Sequence[Example], *, space: LabelSpace) 
         unread += [sentence for sentence, change in changes if change is None]
         entities = by_entity((change for _, change in changes if change), space)
         found |= {example_id(step, entity): labels for entity, labels in entities.items()}
-    gold = {example.id for example in examples}
+    ids = {example_id(_step_of(example), tidy_entity(example.inputs["entity"])): example.id for example in examples}
     return Imported(
-        predictions=[Prediction(id=key, labels=labels) for key, labels in found.items() if key in gold],
+        predictions=[Prediction(id=ids[key], labels=labels) for key, labels in found.items() if key in ids],
         problems={
             "sentences that do not parse": unread,
-            "entities that no gold row has": [key for key in found if key not in gold],
+            "entities that no gold row has": [key for key in found if key not in ids],
             "repeated steps, of which the first counts": repeated,
         },
     )
+
+
+def write_outputs(path: Path, examples: Sequence[Example], predictions: Sequence[Prediction]) -> None:
+    """Write predictions in OpenPI's output format. They say which attributes change, so the values are `unknown`."""
+    steps: dict[str, list[str]] = {}
+    for example, prediction in zip(examples, predictions, strict=True):
+        entity = example.inputs["entity"]
+        sentences = [f"{label} of {entity} was unknown before and unknown afterwards" for label in prediction.labels]
+        steps.setdefault(_step_of(example), []).extend(sentences)
+    lines = [json.dumps({"id": step, "answers": answers}) + "\n" for step, answers in steps.items()]
+    path.write_text("".join(lines), encoding="utf-8")

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bench_harness import Card, Context, Example, Options, Task, read_yaml
-from bench_tasks.attributes.samples import sample_examples
+from typing_extensions import override
+
+from bench_harness import Card, Context, Example, Item, Options, Prediction, Task, read_yaml
+from bench_tasks.attributes.samples import most_frequent_label, sample_examples
 
 HERE = Path(__file__).parent
 WORDINGS = 3
@@ -14,16 +16,20 @@ WORDINGS = 3
 
 
 class Piglet(Task):
+    """Which attributes of an entity a robot's action changes. The group is the scene."""
+
     def __init__(self, options: Options, context: Context) -> None:
         self.card = read_yaml(HERE / "card.yaml", Card)
         self._sample = context.sample
 
+    @override
     def examples(self, split: str) -> Iterator[Example]:
         space = self.card.space
         if self._sample:
             yield from sample_examples(HERE, split, space, keep_unchanged=True)
             return
-        rows, seen = self._rows(split), {row["text"] for row in self._rows("train")}
+        rows = self._rows(split)
+        seen = {row["text"] for row in self._rows("train")}
         contexts = [row["text"].removesuffix(f" What happens next to the {row['entity']}?") for row in rows]
         scene = -1
         for i, row in enumerate(rows):
@@ -37,6 +43,10 @@ class Piglet(Task):
                 labels=tuple(name for name, changes in zip(row["label_names"], row["labels"], strict=True) if changes),
                 tags={"seen": "seen" if row["text"] in seen else "unseen"},
             )
+
+    @override
+    def do_nothing(self, item: Item) -> Prediction:
+        return most_frequent_label(item)
 
     def _rows(self, split: str) -> Any:
         return json.loads(self.card.sources[split].fetch().read_bytes())
