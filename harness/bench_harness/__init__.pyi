@@ -64,6 +64,16 @@ from ._api.task import Writer as Writer
 from ._engine.run import run as run
 from ._plugins.context import Context as Context
 from ._plugins.registry import Registry as Registry
+from ._reading.found import Found as Found
+from ._reading.found import reply_text as reply_text
+from ._reading.replies import find_items as find_items
+from ._reading.replies import find_label as find_label
+from ._reading.replies import find_labels as find_labels
+from ._reading.replies import find_number as find_number
+from ._reading.replies import find_yes_no as find_yes_no
+from ._reading.texts import Normalisation as Normalisation
+from ._reading.texts import same_text as same_text
+from ._reading.texts import text_overlap as text_overlap
 from ._store.records import Estimate as Estimate
 from ._store.records import RunRecord as RunRecord
 from ._store.runs import Run as Run
@@ -86,7 +96,9 @@ from ._util.yaml import Record as Record
 from ._util.yaml import read_text as read_text
 from ._util.yaml import read_yaml as read_yaml
 from ._views.report.build import report as report
+from ._workflows.dry_run import dry_run as dry_run
 from ._workflows.prompts import prompts as prompts
 from ._workflows.scoring import score as score
+from ._workflows.suites import run_suite as run_suite
 from ._workflows.sweep import SweepResult as SweepResult
 from ._workflows.sweep import sweep as sweep

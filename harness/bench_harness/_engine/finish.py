@@ -169,7 +169,7 @@ class Finisher:
             examples=len(examples),
             groups=len({example.group for example in examples}),
             metrics=measured.estimates,
-            per_label=_per_label(outcomes, self._usable_metrics),
+            per_label=per_label(outcomes, self._usable_metrics),
             floor=self._floor(),
             definitions=definitions(self._metrics),
             settings={key: x for metric in self._usable_metrics for key, x in metric.settings(outcomes).items()},
@@ -235,7 +235,7 @@ def _task_changes(data: TaskData) -> tuple[str, ...]:
     return tuple(f"task.{key}={str(value).lower()}" for key, value in changed.items())
 
 
-def _per_label(outcomes: Outcomes, metrics: Sequence[Metric]) -> dict[str, dict[str, float]]:
+def per_label(outcomes: Outcomes, metrics: Sequence[Metric]) -> dict[str, dict[str, float]]:
     """Each label's support, and its numbers from the first metric that can score a single label."""
     if len(outcomes.labels) < 2 or not metrics:
         return {}

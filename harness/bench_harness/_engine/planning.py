@@ -18,6 +18,10 @@ from bench_harness._util.errors import UserError
 from bench_harness._util.hashing import digest
 
 
+class IsSuite(UserError):
+    """A suite was named where one task is needed."""
+
+
 class ModelShelf:
     """Keeps the latest model from one plan to the next, so that a sweep or a suite loads it once."""
 
@@ -49,7 +53,7 @@ def make_plan(
     given = checked_options(request.options)
     data = TaskData(request.task, given, sample=request.sample, registry=registry)
     if isinstance(data.built.value, Suite):
-        raise UserError(f"{data.card.name} is a suite of several tasks, and this needs one of them.")
+        raise IsSuite(f"{data.card.name} is a suite of several tasks, and this needs one. `run_suite` runs them all.")
 
     prompter_name, model_name = _choose_names(request, data, given, shelf, modelless=modelless)
     presets = _presets(request, data, prompter_name, model_name)

@@ -93,7 +93,7 @@ def predict(
     grouped = [example for group in by_group(examples).values() for example in group]
     readings = {}
     with progress(title, total=len(examples)) as bar:
-        for chunk in _chunks(first_queries(grouped, prompter, picker, seed)):
+        for chunk in chunks(first_queries(grouped, prompter, picker, seed)):
             _converse(chunk, prompter, asker, bar.update)
             for exchange in chunk:
                 item = exchange.item
@@ -103,7 +103,8 @@ def predict(
     return [readings[example.id] for example in examples]
 
 
-def _chunks(exchanges: Iterator[Exchange]) -> Iterator[list[Exchange]]:
+def chunks(exchanges: Iterator[Exchange]) -> Iterator[list[Exchange]]:
+    """The exchanges in lots of bounded size. A group whose exchanges follow each other is never split."""
     chunk: list[Exchange] = []
     size = 0
     for exchange in exchanges:

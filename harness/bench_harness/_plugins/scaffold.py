@@ -18,14 +18,13 @@ FILES = {
 
 
 def write_plugin(folder: Path, registry: Registry) -> None:
+    """Write a package that is named after its folder, which must be new or empty."""
     name = re.sub(r"[-_]+", "-", folder.name.lower())
     module = name.replace("-", "_")
     if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", name) or keyword.iskeyword(module):
         raise UserError(f"'{folder.name}' cannot name a package. Use letters, digits and hyphens, as in my-plugin.")
-    taken = {
-        *(x for kind in KINDS for x in registry.names(kind)),
-        *(x for p in registry.plugins for x in (p.name, p.distribution)),
-    }
+    taken = {component for kind in KINDS for component in registry.names(kind)}
+    taken |= {word for plugin in registry.plugins for word in (plugin.name, plugin.distribution)}
     if name in taken or module in sys.stdlib_module_names or module in ("bench_plugins", "bench_tasks"):
         raise UserError(f"the name '{name}' is taken by a component, a plugin or a module of Python's.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -1,71 +1,59 @@
-"""Running the cells of a sweep."""
+"""A sweep: its cells, the rows that they are averaged or pooled into, and the best of them on test."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bench_harness._api.options import flatten
-from bench_harness._engine.fit_data import choose_data
-from bench_harness._engine.keys import cell_key, system_key
-from bench_harness._engine.measuring import definitions
-from bench_harness._engine.plan import Plan
-from bench_harness._engine.planning import ModelShelf, make_plan
-from bench_harness._engine.predicting import first_queries
-from bench_harness._engine.request import make_request
-from bench_harness._engine.run import execute
 from bench_harness._plugins.registry import Registry
 from bench_harness._stats.averages import mean_estimates
 from bench_harness._store.records import Estimate
-from bench_harness._store.runs import Run, list_runs
-from bench_harness._util.errors import UserError, log, unknown
+from bench_harness._store.runs import Run
+from bench_harness._util.errors import unknown
+from bench_harness._workflows.cells import Cell, CellRunner, Choices, describe, differing  # noqa: F401
+from bench_harness._workflows.pooling import pooled_run
 from bench_harness._workflows.sweep_file import read_sweep
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cell:
-    choices: Mapping[str, Any]
-    run: Run | None = None
-    reused: bool = False
-    error: str = ""
-    work: Mapping[str, int] = field(default_factory=dict)
-    """In a dry run: the examples and queries to answer, and whether a model is fitted."""
-
-
-@dataclass(frozen=True, kw_only=True)
 class SweepRow:
-    choices: Mapping[str, Any]
+    """A line of a sweep's table: one run, or the mean of several."""
+
+    choices: Choices
     """Those that tell it from the other rows."""
     runs: Sequence[Run]
     metrics: Mapping[str, Estimate]
 
+    def as_json(self) -> dict[str, Any]:
+        """The row with its runs' ids in place of the runs."""
+        metrics = {name: estimate.model_dump() for name, estimate in self.metrics.items()}
+        return {"choices": self.choices, "runs": [run.id for run in self.runs], "metrics": metrics}
+
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult:
+    """What a sweep or a suite gave."""
+
     cells: Sequence[Cell]
     rows: Sequence[SweepRow]
-    """The finished cells, averaged over the axes that were asked for."""
+    """The finished cells, pooled and averaged over the axes that were asked for."""
     chosen: Sequence[Cell]
     """With `choose`, the best cell of each task, on test."""
     slices: Sequence[str]
 
     @property
     def failed(self) -> list[Cell]:
+        """The cells that ended in an error."""
         return [cell for cell in (*self.cells, *self.chosen) if cell.error]
 
     def as_json(self) -> dict[str, Any]:
-        def cell(x: Cell) -> dict[str, Any]:
-            return {**vars(x), "run": x.run and x.run.id}
-
-        rows = [
-            {
-                "choices": x.choices,
-                "runs": [r.id for r in x.runs],
-                "metrics": {k: dict(v) for k, v in x.metrics.items()},
-            }
-            for x in self.rows
-        ]
-        return {"cells": list(map(cell, self.cells)), "rows": rows, "chosen": list(map(cell, self.chosen))}
+        """What `--json` prints."""
+        return {
+            "cells": [cell.as_json() for cell in self.cells],
+            "rows": [row.as_json() for row in self.rows],
+            "chosen": [cell.as_json() for cell in self.chosen],
+        }
 
 
 def sweep(
@@ -78,105 +66,76 @@ def sweep(
     sample: bool = False,
     options: Mapping[str, Any] | None = None,
     registry: Registry | None = None,
+    model: str | None = None,
 ) -> SweepResult:
-    """Run a sweep file or a recipe, as `bench sweep` does. `limit`, `sample` and `options` apply to every cell."""
+    """Run a sweep file or a recipe, as `bench sweep` does.
+
+    `limit`, `sample`, `options` and `model` apply to every cell.
+    """
+    registry = registry or Registry()
     spec, path = read_sweep(file, small=small)
-    overrides = {"limit": limit, "sample": sample, "split": spec.choose and "dev"}
+    overrides = {"limit": limit, "sample": sample, "model": model, "split": "dev" if spec.choose else None}
     choices = spec.cells({key: value for key, value in overrides.items() if value} | flatten(options or {}))
     averaged = {"seed", *(average or spec.average)}
-    for axis in averaged - {"seed", *(key for cell in choices for key in cell)}:
-        raise unknown("axis", axis, {key for cell in choices for key in cell})
-    runner = _Runner(registry or Registry(), path.parent, dry_run=dry_run)
+    axes = {key for cell in choices for key in cell}
+    if unknown_axes := {*averaged, *spec.pool} - {"seed", *axes}:
+        raise unknown("axis", min(unknown_axes), axes)
+
+    runner = CellRunner(registry, path.parent, dry_run=dry_run, reuse=True)
     cells = runner.run_all(choices)
-    columns = [name.replace("-", "_") for name in (*spec.columns, *filter(None, [spec.choose]))]
-    rows, chosen = _rows(cells, averaged, columns), []
+    scored = list(_pooled(cells, spec.pool, registry)) if spec.pool and not dry_run else cells
+    columns = [name.replace("-", "_") for name in (*spec.columns, spec.choose) if name]
+    rows = rows_of(scored, averaged, columns)
+
+    chosen = []
     if spec.choose and not dry_run:
-        best = _best_rows(rows, columns[-1])
-        winners = [cell for cell in cells if any(cell.run is run for row in best for run in row.runs)]
-        chosen = runner.run_all([{**cell.choices, "split": "test"} for cell in winners])
+        best_runs = [run for row in _best_rows(rows, columns[-1]) for run in row.runs]
+        chosen = runner.run_all([{**cell.choices, "split": "test"} for cell in cells if cell.run in best_runs])
     return SweepResult(cells=cells, rows=rows, chosen=chosen, slices=spec.slices)
 
 
-class _Runner:
-    def __init__(self, registry: Registry, folder: Path, *, dry_run: bool) -> None:
-        self._registry, self._folder, self._dry_run = registry, folder, dry_run
-        self._shelf = ModelShelf()
-        self._runs = list_runs()
+def _alike_but_for(cells: Sequence[Cell], axes: Collection[str]) -> Iterator[tuple[Choices, list[Run] | None]]:
+    """The choices that cells share apart from these axes, with the runs of those cells.
 
-    def run_all(self, cells: Sequence[Mapping[str, Any]]) -> list[Cell]:
-        """Cells that share a model run together, so that it loads once."""
-        models = [
-            repr([(k, v) for k, v in cell.items() if k.partition(".")[0] in ("model", "train")]) for cell in cells
-        ]
-        done: dict[int, Cell] = {}
-        for i in sorted(range(len(cells)), key=lambda i: models.index(models[i])):
-            if not self._dry_run:
-                log.info("cell %d of %d: %s", len(done) + 1, len(cells), describe(differing(cells[i], cells)))
-            try:
-                done[i] = self._run(cells[i])
-            except Exception as error:  # One cell's fault, even a plugin's bug, must not lose the others.
-                cause = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-                log.debug("the cell failed", exc_info=True)
-                done[i] = Cell(choices=cells[i], error=cause)
-        return [done[i] for i in range(len(cells))]
-
-    def _run(self, choices: Mapping[str, Any]) -> Cell:
-        plain = {key: value for key, value in choices.items() if "." not in key}
-        if "task" not in plain:
-            raise UserError("the cell names no task.")
-        for key in ("task", "model"):  # Paths are relative to the sweep file.
-            beside = self._folder / str(plain.get(key))
-            if beside.is_file() if key == "task" else (beside / "config.json").is_file():
-                plain[key] = beside
-        options = {key: value for key, value in choices.items() if "." in key}
-        plan = make_plan(make_request(**plain, options=options), self._registry, shelf=self._shelf)
-        cell, examples = Cell(choices=choices), plan.examples
-        if run := self._finished(plan):
-            return replace(cell, run=run, reused=True)
-        if not self._dry_run:
-            return replace(cell, run=execute(plan))
-        queries = sum(len(x.queries) for x in first_queries(examples, plan.prompter.value, None, plan.request.seed))
-        return replace(cell, work={"examples": len(examples), "queries": queries, "fits": plan.fits})
-
-    def _finished(self, plan: Plan) -> Run | None:
-        """The latest run that holds all that this plan would give."""
-        assert plan.model is not None
-        key = cell_key(plan, system_key(plan), choose_data(plan), definitions(plan.metrics))
-        found = next((run for run in reversed(self._runs) if run.record.cell_key == key), None)
-        return plan.model.value.processes.broadcast(found)
+    There are no runs if one of the cells has none, since a part would pass for the whole.
+    """
+    members: dict[str, tuple[Choices, list[Cell]]] = {}
+    for cell in cells:
+        shared = {key: value for key, value in cell.choices.items() if key not in axes}
+        members.setdefault(repr(sorted(shared.items())), (shared, []))[1].append(cell)
+    for shared_choices, alike in members.values():
+        runs = [cell.run for cell in alike if cell.run]
+        yield shared_choices, runs if len(runs) == len(alike) else None
 
 
-def differing(choices: Mapping[str, Any], cells: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """What tells a cell from the others. A name stands for the choices of its system."""
-    namesakes = [cell for cell in cells if cell.get("name") == choices.get("name")]
-    keys = [key for key in choices if any(cell.get(key) != choices[key] for cell in namesakes)]
-    keys += [key for key in ("name", "task") if key in choices and any(x.get(key) != choices[key] for x in cells)]
-    return {key: choices[key] for key in keys or [key for key in ("name", "task") if key in choices]}
+def _pooled(cells: Sequence[Cell], axes: Sequence[str], registry: Registry) -> Iterator[Cell]:
+    for choices, runs in _alike_but_for(cells, axes):
+        yield Cell(choices=choices, run=pooled_run(runs, axes, registry) if runs else None)
 
 
-def describe(choices: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={value}" for key, value in choices.items())
-
-
-def _rows(cells: Sequence[Cell], averaged: set[str], columns: Sequence[str]) -> list[SweepRow]:
-    kept = [{key: value for key, value in cell.choices.items() if key not in averaged} for cell in cells]
+def rows_of(cells: Sequence[Cell], averaged: Collection[str], columns: Sequence[str]) -> list[SweepRow]:
+    """A row for each set of finished cells that differ only in the averaged axes."""
+    sets = list(_alike_but_for(cells, averaged))
+    all_choices = [choices for choices, _ in sets]
     rows = []
-    for choices in {repr(choices): choices for choices in kept}.values():
-        members = [cell.run for cell, other in zip(cells, kept, strict=True) if other == choices]
-        # A mean over only the cells that worked would pass for the whole.
-        if len(runs := [run for run in members if run]) == len(members):
+    for choices, runs in sets:
+        if runs:
             metrics = mean_estimates(runs, list(dict.fromkeys(columns or runs[0].columns)))
-            rows.append(SweepRow(choices=differing(choices, kept), runs=runs, metrics=metrics))
+            rows.append(SweepRow(choices=differing(choices, all_choices), runs=runs, metrics=metrics))
     return rows
 
 
 def _best_rows(rows: Sequence[SweepRow], metric: str) -> list[SweepRow]:
-    best: dict[str, SweepRow] = {}
+    """The best row of each task."""
     for row in rows:
         if metric not in row.metrics:
             raise unknown("metric", metric, row.runs[0].metrics, where="in `choose`")
-    for row in sorted(
-        rows, key=lambda x: x.metrics[metric].value * (-1 if x.metrics[metric].better == "higher" else 1)
-    ):
+
+    def shortfall(row: SweepRow) -> float:
+        estimate = row.metrics[metric]
+        return -estimate.value if estimate.better == "higher" else estimate.value
+
+    best: dict[str, SweepRow] = {}
+    for row in sorted(rows, key=shortfall):
         best.setdefault(row.runs[0].record.task, row)
     return list(best.values())

@@ -25,23 +25,31 @@ class Block(Config):
     @model_validator(mode="before")
     @classmethod
     def _check_axes(cls, content: Any) -> Any:
-        for key in ("task", "prompter", "model", "split", "shots", "seed") if isinstance(content, dict) else ():
+        if not isinstance(content, dict):
+            return content
+        for key in ("task", "prompter", "model", "split", "shots", "seed"):
             if isinstance(content.get(key), list):
                 raise ValueError(f"'{key}' has several values, so it belongs under `grid:`")
         return content
 
     @property
     def choices(self) -> dict[str, Any]:
+        """The choices that it sets, with options as dotted keys."""
         given = self.model_dump(exclude_unset=True, include=set(Request.model_fields))
-        return {**given.pop("options", {}), **given}
+        options = given.pop("options", {})
+        return {**options, **given}
 
 
 class Variant(Block):
+    """A sweep's cells, and how to show them."""
+
     summary: str = ""
     runs: tuple[Block, ...] = ()
     """Each adds to the choices and axes around it."""
     average: tuple[str, ...] = ()
     """Axes to average over in the table. Seeds always are."""
+    pool: tuple[str, ...] = ()
+    """Axes whose cells have different examples, such as folds, and are scored together as one run."""
     columns: tuple[str, ...] = ()
     slices: tuple[str, ...] = ()
     choose: str = ""
@@ -49,6 +57,8 @@ class Variant(Block):
 
 
 class Sweep(Variant):
+    """A sweep file."""
+
     format: int = 1
     small: Variant | None = None
     """What changes for a small machine. Its options add to the others; each other key replaces its namesake."""
@@ -57,19 +67,26 @@ class Sweep(Variant):
         """The choices of each run, with options as dotted keys."""
         cells: list[dict[str, Any]] = []
         for block in self.runs or (Block(),):
-            outer = {key: values for key, values in self.grid.items() if key not in block.choices}
-            axes = {key.replace("-", "_"): values for key, values in (outer | block.grid).items()}
-            for key in axes:
-                if "." not in key and key not in Request.model_fields:
-                    raise unknown("axis", key, Request.model_fields, where="in `grid`")
+            axes = self._axes(block)
             if not 0 < math.prod(map(len, axes.values())) <= MAX_CELLS - len(cells):
                 raise UserError(f"a sweep has from 1 to {MAX_CELLS:,} cells, and every axis needs a value.")
-            points = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
-            cells += [{**self.choices, **block.choices, **point, **overrides} for point in points]
+            for values in product(*axes.values()):
+                point = dict(zip(axes, values, strict=True))
+                cells.append({**self.choices, **block.choices, **point, **overrides})
         return list({repr(cell): cell for cell in cells}.values())
+
+    def _axes(self, block: Block) -> dict[str, list[Any]]:
+        """A block's own axes, and those of the sweep that the block does not set."""
+        outer = {key: values for key, values in self.grid.items() if key not in block.choices}
+        axes = {key.replace("-", "_"): values for key, values in (outer | block.grid).items()}
+        for key in axes:
+            if "." not in key and key not in Request.model_fields:
+                raise unknown("axis", key, Request.model_fields, where="in `grid`")
+        return axes
 
 
 def recipes() -> dict[str, Path]:
+    """The sweep files that ship with `bench`, by name."""
     return {path.stem: path for path in sorted(shipped("recipes").glob("*.yaml"))}
 
 
@@ -85,5 +102,8 @@ def read_sweep(name: str | Path, *, small: bool = False) -> tuple[Sweep, Path]:
         raise UserError(f"{path} has format {sweep.format}, which needs a newer bench.")
     if small and sweep.small:
         changes = {key: getattr(sweep.small, key) for key in sweep.small.model_fields_set}
-        sweep = sweep.model_copy(update={**changes, "options": {**sweep.options, **flatten(sweep.small.options)}})
+        changes["options"] = {**sweep.options, **flatten(sweep.small.options)}
+        sweep = sweep.model_copy(update=changes)
+    if sweep.pool and sweep.choose:
+        raise UserError(f"{path}: `pool` and `choose` cannot be combined. Choose on one fold, and then pool.")
     return sweep, path

@@ -1,43 +1,103 @@
-"""Commands that make runs: `run`, `prompts`, `score` and `sweep`."""
+"""Commands that run models: `run`, `prompts` and `sweep`."""
 
+import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import click
 
 import bench_harness as harness
+from bench_harness._util.text import printable
 from bench_harness.cli import flags
 
+dry_run = click.option("--dry-run", is_flag=True, help="Count the queries and what they would cost, and ask nothing.")
 
-def _print_run(run: harness.Run, as_json: bool) -> None:
+
+def _is_leader() -> bool:
+    """Of several processes, only the first prints."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def print_run(run: "harness.Run", as_json: bool) -> None:
+    """Print a run that has just been made."""
     from bench_harness._views import runs, terminal
 
-    if os.environ.get("RANK", "0") == "0":
-        flags.print_json(run.as_json()) if as_json else terminal.show(*runs.run_summary(run))
+    if not _is_leader():
+        return
+    if as_json:
+        flags.print_json(run.as_json())
+    else:
+        terminal.show(*runs.run_summary(run))
 
 
 @click.command()
-@flags.together(flags.choices, flags.as_json, flags.common)
-def run(task: str, as_json: bool, metrics: list[str], **choices: Any) -> None:
-    """Evaluate a model on TASK, a name or a YAML card."""
-    _print_run(harness.run(task, metrics=metrics or None, registry=flags.registry(), **choices), as_json)
+@flags.together(flags.choices, dry_run, flags.as_json, flags.common)
+def run(task: str, as_json: bool, dry_run: bool, metrics: list[str], **choices: Any) -> int:
+    """Evaluate a model on TASK: a task's name, a YAML card, or a suite of tasks."""
+    from bench_harness._engine.planning import IsSuite
+
+    choices |= {"metrics": metrics or None, "registry": flags.registry()}
+    try:
+        if dry_run:
+            _print_work(harness.dry_run(task, **choices), as_json)
+        else:
+            print_run(harness.run(task, **choices), as_json)
+    except IsSuite:
+        result = harness.run_suite(task, dry_run=dry_run, **choices)
+        _print_suite(task, result, as_json=as_json, dry_run=dry_run)
+        return 1 if result.failed else 0
+    return 0
+
+
+def _print_work(counts: Mapping[str, int], as_json: bool) -> None:
+    from bench_harness._views import suites, terminal
+
+    if as_json:
+        flags.print_json(counts)
+    else:
+        terminal.show(*suites.work(counts))
+
+
+def _print_suite(name: str, result: "harness.SweepResult", *, as_json: bool, dry_run: bool) -> None:
+    from bench_harness._views import analyses, suites, terminal
+
+    if not _is_leader():
+        return
+    if as_json:
+        flags.print_json(result.as_json())
+    elif dry_run:
+        terminal.show(*analyses.dry_run(result))
+    else:
+        terminal.show(*suites.suite_table(name, result))
 
 
 @click.command()
 @flags.together(flags.choices, flags.as_json, flags.common)
 def prompts(task: str, as_json: bool, **choices: Any) -> None:
     """Print what the model would be asked, as it would see it."""
-    from bench_harness._util.text import printable
-
     for line in harness.prompts(task, registry=flags.registry(), **choices):
         if as_json:
             flags.print_json(line, indent=None)
-            continue
-        target = ", ".join(line["target"]) if isinstance(line["target"], tuple) else line["target"]
-        options = f" (of {', '.join(line['options'])})" if "options" in line else ""
-        click.secho(printable(f"--- {line['example']}"), dim=True)
-        click.echo(printable(line["prompt"]))
-        click.secho(printable(f"--> {target or '(none)'}{options}"), fg="green")
+        else:
+            click.secho(printable(f"--- {line['example']}"), dim=True)
+            click.echo(printable(line["prompt"]))
+            click.secho(printable(f"--> {_wanted(line)}"), fg="green")
+
+
+def _wanted(line: Mapping[str, Any]) -> str:
+    """What a prompt should be answered with, in words."""
+    target = line["target"]
+    if "continuation" in line:
+        return f"how likely is {line['continuation']!r}?" + ("" if target is None else " (the right one)")
+    if isinstance(target, tuple):
+        target = ", ".join(target)
+    elif isinstance(target, dict | list):
+        target = json.dumps(target, ensure_ascii=False)
+    words = str(target or "(none)")
+    if "options" in line:
+        words += f" (of {', '.join(line['options'])})"
+    return words
 
 
 @click.command()
@@ -50,22 +110,22 @@ def prompts(task: str, as_json: bool, **choices: Any) -> None:
 def score(task: str, file: str, as_json: bool, **choices: Any) -> None:
     """Score predictions that were made elsewhere."""
     given = {key: value for key, value in choices.items() if value is not None}
-    _print_run(harness.score(task, file, registry=flags.registry(), **given), as_json)
+    print_run(harness.score(task, file, registry=flags.registry(), **given), as_json)
 
 
 @click.command()
 @click.argument("file")
 @click.option("--small", is_flag=True, help="Run the variant for a small machine.")
-@click.option("--dry-run", is_flag=True, help="Count the work, and do none of it.")
+@click.option("--model", help="Run every cell with this model.")
 @flags.names("--average", help="Axes to average over in the table.")
-@flags.together(flags.limit, flags.options, flags.sample, flags.as_json, flags.common)
+@flags.together(dry_run, flags.limit, flags.options, flags.sample, flags.as_json, flags.common)
 def sweep(file: str, as_json: bool, **choices: Any) -> int:
     """Run a grid from a YAML FILE, or a recipe by name: see `bench list recipes`."""
-    from bench_harness._views import analyses, runs, terminal
+    from bench_harness._views import analyses, terminal
 
     registry = flags.registry()
     result = harness.sweep(file, registry=registry, **choices)
-    if os.environ.get("RANK", "0") != "0":
+    if not _is_leader():
         return 0
     if as_json:
         flags.print_json(result.as_json())
@@ -73,14 +133,20 @@ def sweep(file: str, as_json: bool, **choices: Any) -> int:
         terminal.show(*analyses.dry_run(result))
     else:
         terminal.show(*analyses.sweep_table(result))
-        for made in filter(None, (cell.run for cell in result.cells)):
-            for by in result.slices:
-                terminal.show("", terminal.text(f"{made.record.system} on {made.record.task}", "bold"))
-                try:
-                    terminal.show(*runs.slicing(harness.slices(made, by, registry=registry)))
-                except harness.UserError as error:
-                    harness.log.warning("no slices by %s: %s", by, error)
+        _print_slices(result, registry)
     return 1 if result.failed else 0
+
+
+def _print_slices(result: "harness.SweepResult", registry: "harness.Registry") -> None:
+    from bench_harness._views import runs, terminal
+
+    for made in (cell.run for cell in result.cells if cell.run):
+        for by in result.slices:
+            terminal.show("", terminal.text(f"{made.record.system} on {made.record.task}", "bold"))
+            try:
+                terminal.show(*runs.slicing(harness.slices(made, by, registry=registry)))
+            except harness.UserError as error:
+                harness.log.warning("no slices by %s: %s", by, error)
 
 
 COMMANDS = (run, prompts, score, sweep)

@@ -1,0 +1,47 @@
+"""A suite's table, and a dry run's counts, in the terminal."""
+
+from collections.abc import Iterator, Mapping
+
+from rich.console import RenderableType
+
+from bench_harness._store.runs import Run
+from bench_harness._views.numbers import percent
+from bench_harness._views.terminal import estimate_cell, table, text
+from bench_harness._workflows.sweep import SweepResult
+
+
+def suite_table(name: str, result: SweepResult) -> Iterator[RenderableType]:
+    """A row for each task: its headline number, with the floor beside it."""
+    runs = [cell.run for cell in result.cells if cell.run]
+    if runs:
+        models = dict.fromkeys(run.record.model for run in runs)
+        yield text(f"{', '.join(models)} on {name}", "bold")
+        headers = ["task", "examples", "number", "score".ljust(14), "floor", "run"]
+        yield table(headers, map(_row, runs), left=(0, 2))
+        yield text("Scores have 95% intervals. The floor is the score of a system that knows nothing.", "dim")
+        if any(run.record.limit or run.record.sample for run in runs):
+            yield text("*: a part of the split, or its sample.", "dim")
+    for cell in result.failed:
+        yield text(f"failed: {cell.choices['task']}: {cell.error}", "red")
+
+
+def _row(run: Run) -> list[object]:
+    record = run.record
+    title = f"{record.task} {record.split}"
+    if record.shots:
+        title += f", {record.shots}-shot"
+    count = f"{record.examples:,}*" if record.limit or record.sample else f"{record.examples:,} "
+    if not run.metrics:
+        return [title, count, "unlabelled", "", "", run.id]
+    number = run.columns[-1]
+    floor = "" if run.metrics[number].unit else percent(record.floor.get(number))
+    return [title, count, number, estimate_cell(run.metrics[number]), floor, run.id]
+
+
+def work(counts: Mapping[str, int]) -> Iterator[RenderableType]:
+    """What one run would do and cost."""
+    rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items() if name != "fits"]
+    yield table(["this run would take", ""], rows)
+    if counts["fits"]:
+        yield "The model would be fitted first, unless its checkpoint is there."
+    yield text("Nothing was asked. What is listed after `cached` is for the queries that are not.", "dim")

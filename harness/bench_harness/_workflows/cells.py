@@ -1,0 +1,108 @@
+"""Running several runs as the cells of one table, so that each model loads once and no failure loses the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bench_harness._engine.fit_data import choose_data
+from bench_harness._engine.keys import cell_key, system_key
+from bench_harness._engine.measuring import definitions
+from bench_harness._engine.plan import Plan
+from bench_harness._engine.planning import ModelShelf, make_plan
+from bench_harness._engine.request import make_request
+from bench_harness._engine.run import execute
+from bench_harness._plugins.registry import Registry
+from bench_harness._store.runs import Run, list_runs
+from bench_harness._util.errors import UserError, log
+from bench_harness._workflows.dry_run import count_work
+
+Choices = Mapping[str, Any]
+"""The choices of one run, with options as dotted keys."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell:
+    """One run of a sweep or a suite, or the reason why there is none."""
+
+    choices: Choices
+    run: Run | None = None
+    reused: bool = False
+    error: str = ""
+    work: Mapping[str, int] = field(default_factory=dict)
+    """In a dry run: what `dry_run` counts."""
+
+    def as_json(self) -> dict[str, Any]:
+        """The cell with its run's id in place of the run."""
+        return {**vars(self), "run": self.run.id if self.run else None}
+
+
+class CellRunner:
+    """Runs cells. Paths in them are relative to `folder`. With `reuse`, a cell that a stored run holds is skipped."""
+
+    def __init__(self, registry: Registry, folder: Path, *, dry_run: bool, reuse: bool) -> None:
+        self._registry = registry
+        self._folder = folder
+        self._dry_run = dry_run
+        self._shelf = ModelShelf()
+        self._finished = {run.record.cell_key: run for run in list_runs()} if reuse else {}
+
+    def run_all(self, cells: Sequence[Choices]) -> list[Cell]:
+        """Run every cell. Those that share a model run together, and the result keeps the order that was given."""
+        models = list(map(_model_of, cells))
+        done: dict[int, Cell] = {}
+        for i in sorted(range(len(cells)), key=lambda i: models.index(models[i])):
+            if not self._dry_run:
+                log.info("cell %d of %d: %s", len(done) + 1, len(cells), describe(differing(cells[i], cells)))
+            try:
+                done[i] = self._run(cells[i])
+            except Exception as error:  # One cell's fault, even a plugin's bug, must not lose the others.
+                cause = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+                log.debug("the cell failed", exc_info=True)
+                done[i] = Cell(choices=cells[i], error=cause)
+        return [done[i] for i in range(len(cells))]
+
+    def _run(self, choices: Choices) -> Cell:
+        plan = self._plan(choices)
+        if run := self._finished_run(plan):
+            return Cell(choices=choices, run=run, reused=True)
+        if self._dry_run:
+            return Cell(choices=choices, work=count_work(plan))
+        return Cell(choices=choices, run=execute(plan))
+
+    def _plan(self, choices: Choices) -> Plan:
+        options = {key: value for key, value in choices.items() if "." in key}
+        rest = {key: value for key, value in choices.items() if key not in options}
+        if "task" not in rest:
+            raise UserError("the cell names no task.")
+        if (card := self._folder / str(rest["task"])).is_file():
+            rest["task"] = card
+        if "model" in rest and any((self._folder / str(rest["model"])).glob("*config.json")):
+            rest["model"] = self._folder / str(rest["model"])
+        return make_plan(make_request(**rest, options=options), self._registry, shelf=self._shelf)
+
+    def _finished_run(self, plan: Plan) -> Run | None:
+        """The latest run that holds all that this plan would give."""
+        assert plan.model is not None
+        found = None
+        if self._finished:
+            found = self._finished.get(cell_key(plan, system_key(plan), choose_data(plan), definitions(plan.metrics)))
+        return plan.model.value.processes.broadcast(found)
+
+
+def _model_of(choices: Choices) -> str:
+    return repr([(key, value) for key, value in choices.items() if key.partition(".")[0] in ("model", "train")])
+
+
+def differing(choices: Choices, cells: Sequence[Choices]) -> dict[str, Any]:
+    """What tells a cell from the others. A name stands for the choices of its system."""
+    namesakes = [cell for cell in cells if cell.get("name") == choices.get("name")]
+    titles = [key for key in ("name", "task") if key in choices]
+    keys = [key for key in choices if any(cell.get(key) != choices[key] for cell in namesakes)]
+    keys += [key for key in titles if any(cell.get(key) != choices[key] for cell in cells)]
+    return {key: choices[key] for key in keys or titles}
+
+
+def describe(choices: Choices) -> str:
+    """Choices as a line of text."""
+    return ", ".join(f"{key}={value}" for key, value in choices.items())
