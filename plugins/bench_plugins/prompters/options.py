@@ -1,10 +1,37 @@
 """What the declarations of several prompters share."""
 
+from typing import Any, Literal
+
 from bench_harness import Options, option
 
 INSTRUCTED = "google/flan-t5-small"
 """A small model that follows instructions untrained."""
 
+Calibration = Literal["contextual", "domain"]
+
 
 class WordingOptions(Options):
+    """The options of a prompter that has one wording."""
+
     wording: str | None = option(None, "The prompt, with {field} for each input. By default the card's or the paper's.")
+
+
+def calibration_option() -> Any:
+    """Declare `calibration`, which `calibrating.baseline_prompts` takes."""
+    return option(
+        None,
+        "Divide each option's probability by what it gets when the inputs are N/A (`contextual`), or after the "
+        "prompt's last words alone (`domain`).",
+        affects="answers",
+        since="0.2.0",
+    )
+
+
+def domain_option() -> Any:
+    """Declare `domain`, which `calibrating.baseline_prompts` takes."""
+    return option(
+        None,
+        "The last words for `calibration=domain`, such as `Answer:`. By default all that follows the last input.",
+        affects="answers",
+        since="0.2.0",
+    )
