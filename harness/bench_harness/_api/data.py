@@ -164,6 +164,8 @@ class Example:
     """For structured labels, the gold as JSON: lists, dictionaries with text keys, text and numbers."""
     labelled: bool = True
     """Whether the gold is known. A split in which it never is gets predicted, and not scored."""
+    keys: tuple[Any, ...] = ()
+    """For a row's own choices: how the data names each, such as by a letter, if not by its text."""
 
     @property
     def item(self) -> Item:

@@ -229,7 +229,15 @@ class CountMetric(Metric):
         sums = np.stack([np.bincount(groups, weights=column) for column in self.counts(outcomes).T], axis=1)
         # A trace of the whole sample turns 0/0, as for a rare label that a resample missed, into the observed ratio.
         trace = 1e-12 * sums.sum(axis=0)
-        return lambda draws: self.from_counts(draws @ sums * (len(sums) / draws.sum(axis=1, keepdims=True)) + trace)
+        counting = np.flatnonzero(sums.any(axis=1))
+        # For a rare label nearly all groups count nothing, and leaving them out saves most of the product.
+        used = counting if 2 * len(counting) < len(sums) else slice(None)
+
+        def resample(draws: Array) -> Mapping[str, Array]:
+            scale = len(sums) / draws.sum(axis=1, keepdims=True)
+            return self.from_counts(draws[:, used] @ sums[used] * scale + trace)
+
+        return resample
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:

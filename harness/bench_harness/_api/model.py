@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bench_harness._api.data import Item
 from bench_harness._api.options import Options
 from bench_harness._api.queries import Answer, Lesson, Query
 
@@ -99,6 +100,17 @@ class Model(ABC):
     def former_fingerprint(self) -> Mapping[str, Any] | None:
         """The fingerprint as the first release computed it, so that what that release stored is still found."""
         return self.fingerprint()
+
+    def fit_fingerprint(self, items: Sequence[Item]) -> Any:
+        """What else decides how it is fitted on these items, if anything. With it, a fix orphans few checkpoints."""
+        return None
+
+    def review(self, query: Query, answer: Answer) -> Answer | None:
+        """A cached answer as it should be used today, or `None` to ask again.
+
+        Override it in place of changing the revision, where answers are costly and only some old ones were wrong.
+        """
+        return answer
 
     def describe(self) -> Mapping[str, Any]:
         """Facts for the run's record, such as the revision and the number of parameters."""

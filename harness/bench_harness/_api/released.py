@@ -9,6 +9,9 @@ MENTIONS_INPUT = "text"
 PASSAGES = ("context", MENTIONS_INPUT)
 """The inputs that may lose their beginning when a prompt is too long."""
 
+SYNONYM_TAGS = ("twin",)
+"""The tags of a label that hold a word which means nearly the same."""
+
 IMPLICIT_PROMPTER = "zero"
 """The prompter that a stored run's name leaves out."""
 

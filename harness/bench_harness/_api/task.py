@@ -61,6 +61,10 @@ class Card(Record):
     """The number of shots when none is given."""
     error_kinds: tuple[str, ...] = later(())
     """The kinds into which a person may sort this task's mistakes."""
+    synonym_tags: tuple[str, ...] = later(released.SYNONYM_TAGS)
+    """The tags of a label that hold a word which means nearly the same, for telling near misses among mistakes."""
+    spellings: dict[str, Any] = later({})
+    """How the data writes each label, where that is not its name. For a binary label, the empty name stands for no."""
     slices: tuple[str, ...] = later(())
     """The slicings that the task is reported by, as `--by` takes them. A run prints them below its scores."""
 

@@ -59,18 +59,23 @@ class Asker:
         alone = query_keys(queries)
         classifying = [i for i, query in enumerate(queries) if isinstance(query, Classify)]
         if not classifying or "ignores-group" in self._model.traits:
-            return alone, self._cache.get(alone)
+            return alone, self._reviewed(queries, self._cache.get(alone))
         keys = keys_in_company(queries, alone, groups)
         found = self._cache.get(keys)
         # The first release keyed each query alone. What it stored is good for a group that is asked whole.
         former = [i for i in classifying if i not in found and groups[i] != self._cut_group]
         for position, answer in self._cache.get([alone[i] for i in former]).items():
             found[former[position]] = answer
+        found = self._reviewed(queries, found)
         unfinished = {groups[i] for i in classifying if i not in found}
         for i in classifying:
             if groups[i] in unfinished:
                 found.pop(i, None)
         return keys, found
+
+    def _reviewed(self, queries: Sequence[Query], found: dict[int, Answer]) -> dict[int, Answer]:
+        reviewed = {i: self._model.review(queries[i], answer) for i, answer in found.items()}
+        return {i: answer for i, answer in reviewed.items() if answer is not None}
 
     def _answer(
         self, queries: Sequence[Query], groups: Sequence[str], wanted: list[int]

@@ -89,6 +89,9 @@ class Finisher:
         remarks = list(self._data.built.value.remarks())
         if not self._labelled:
             remarks.append(f"The {self._split} split has no labels, so it is predicted and not scored.")
+        elif self._split != self._data.card.default_split and self._data.lacks_gold(self._data.card.default_split):
+            hidden = self._data.card.default_split
+            remarks.append(f"The {hidden} split has no labels. To predict it, add --split {hidden}.")
         for split, count in self._data.unlabelled.items():
             if count:
                 remarks.append(f"{count:,} examples of {split} have no label, and are left out.")
@@ -182,6 +185,7 @@ class Finisher:
             card=stored_card(card),
             error_kinds=card.error_kinds,
             slices=card.slices,
+            spellings=card.spellings,
             **shareable(facts),
         )
         return record.model_copy(update={"format": 2}) if needs_format_2(record, examples) else record

@@ -163,6 +163,9 @@ def checkpoint_key(plan: "Plan", model: Model, data: "FitData") -> Key:
         [_data(data.tune), card.column_names[-1]] if validates else None,
         plan.request.seed,
     )
+    particulars = model.fit_fingerprint([example.item for example in data.fit])
+    if particulars is not None:
+        return Key(name=digest(name, particulars))
     if "passages" in card.model_dump(include={"passages"}):  # The first release could not choose what to trim.
         return Key(name=name)
     return Key(name=name, former=_if_it_meant_the_same(former, model))

@@ -59,8 +59,8 @@ def default_prompter(context: Context, model: Model | None) -> str:
 def check_plan(plan: Plan) -> None:
     """Refuse a plan that cannot work, before any weights are loaded."""
     card = plan.data.card
-    if plan.split not in card.splits:
-        raise unknown("split", plan.split, card.splits, where=card.name)
+    if plan.request.split and plan.request.split not in card.splits:
+        raise unknown("split", plan.request.split, card.splits, where=card.name)
     _ = plan.shots, plan.fitting  # Reading a section reports its bad options now, even if the run would not use it.
     if plan.decision.at_least_one and card.kind != "many-of":
         raise UserError(f"decision.at_least_one is for many-of labels, and those of {card.name} are {card.kind}.")

@@ -38,7 +38,7 @@ class Plan:
     @property
     def split(self) -> str:
         """The name of the split being scored."""
-        return self.request.split or self.data.card.default_split
+        return self.request.split or self.data.default_split
 
     @cached_property
     def examples(self) -> Sequence[Example]:

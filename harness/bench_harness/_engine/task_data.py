@@ -40,6 +40,18 @@ class TaskData:
             return self
         return TaskData(self._name, options, sample=self.context.sample, registry=self.context.registry)
 
+    @property
+    def default_split(self) -> str:
+        """The card's default split or, if that is unlabelled, its tuning split where that is not."""
+        usual = self.card.default_split
+        if not self.has_gold(usual) and self.card.tune in self.card.splits and self.has_gold(self.card.tune):
+            return self.card.tune
+        return usual
+
+    def lacks_gold(self, reference: str) -> bool:
+        """Whether a split has been read, and found unlabelled."""
+        return reference in self._splits and not self.has_gold(reference)
+
     def has(self, reference: str) -> bool:
         """Whether there is such a split to read."""
         return "/" in reference or reference in self.card.splits

@@ -55,6 +55,7 @@ def needs_format_2(record: RunRecord, examples: Sequence[Example]) -> bool:
         or not record.labelled
         or any(estimate.unit for estimate in record.metrics.values())
         or any(row.options for row in record.card.published)
+        or record.card.synonym_tags != released.SYNONYM_TAGS
         or any(next(documents_in(value), None) for value in inputs)
     )
 
@@ -74,6 +75,8 @@ def example_line(example: Example, *, tags: bool = False) -> Line:
     line: Line = {"id": example.id, "group": example.group, "inputs": inputs, "labels": example.labels}
     if example.space.kind == "choices":
         line["choices"] = example.space.names
+    if example.keys:
+        line["keys"] = plain(example.keys, where)
     if example.structure is not None:
         line["structure"] = plain(example.structure, where)
     if not example.labelled:
@@ -115,6 +118,7 @@ def example_from(line: Line, space: LabelSpace, documents: Mapping[str, Document
         labels=tuple(line["labels"]),
         tags=line.get("tags", {}),
         structure=line.get("structure"),
+        keys=tuple(line.get("keys", ())),
         labelled=line.get("labelled", True),
     )
 

@@ -91,8 +91,9 @@ class RunRecord(Record):
     invalid_causes: dict[str, int] = later({})
     """The answers that could not be read, by cause."""
     error_kinds: tuple[str, ...] = later(())
-    """The card's field of this name, as is `slices`."""
+    """The card's field of this name, as are the next two."""
     slices: tuple[str, ...] = later(())
+    spellings: dict[str, Any] = later({})
     implicit_prompter: bool | None = later(None)
     """Whether the prompter goes without saying. The first release did not record this."""
     former_fingerprint: str = later("")
@@ -121,15 +122,7 @@ class RunRecord(Record):
 
 def stored_card(card: Card) -> Card:
     """The card without what only the making of a run needs, and without what the record holds itself."""
-    left_out = [
-        "sources",
-        "options",
-        "passages",
-        "prompter",
-        "model",
-        "adapter",
-        "usual_shots",
-        "error_kinds",
-        "slices",
-    ]
-    return card.model_copy(update={name: Card.model_fields[name].default for name in left_out})
+    only_for_running = ("sources", "options", "passages", "prompter", "model", "adapter", "usual_shots")
+    in_the_record = ("error_kinds", "slices", "spellings")
+    defaults = {name: Card.model_fields[name].default for name in (*only_for_running, *in_the_record)}
+    return card.model_copy(update=defaults)

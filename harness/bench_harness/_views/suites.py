@@ -44,4 +44,4 @@ def work(counts: Mapping[str, int]) -> Iterator[RenderableType]:
     yield table(["this run would take", ""], rows)
     if counts["fits"]:
         yield "The model would be fitted first, unless its checkpoint is there."
-    yield text("Nothing was asked. What is listed after `cached` is for the queries that are not.", "dim")
+    yield text("Nothing was asked. What is listed after `cached` is an estimate for the other queries.", "dim")
