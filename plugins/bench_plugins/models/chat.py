@@ -1,11 +1,17 @@
-"""What the local and the served back ends share: a prompt as chat turns, and where an answer ends."""
+"""What the local and the served back ends share: a prompt as chat turns, and where an answer starts and ends."""
 
+import re
 from collections.abc import Sequence
 
 from bench_harness import Options, Prompt, option
 
+_THOUGHT_START = re.compile(r"\s*(<think>|<thought>|\[THINK\])")
+_THOUGHT_END = re.compile(r"</think>|</thought>|\[/THINK\]")
+
 
 class GenerationOptions(Options):
+    """The options of every model that writes text."""
+
     max_new_tokens: int | None = option(
         None, "The longest answer. By default the prompter says.", affects="answers", ge=1
     )
@@ -20,15 +26,39 @@ class GenerationOptions(Options):
 
 
 def messages(prompt: Prompt, options: GenerationOptions) -> list[dict[str, str]]:
-    turns = [("system", options.system)] if options.system else []
-    for shot in prompt.shots if options.shots_as_turns else ():
-        turns += [("user", shot.question), ("assistant", shot.answer.lstrip(" "))]
+    """A prompt as the turns of a chat. The last is the assistant's if the prompt starts its reply."""
+    turns = []
+    if options.system:
+        turns.append(("system", options.system))
     question, start_of_reply = prompt.turns()
-    turns.append(("user", question if options.shots_as_turns else prompt.preamble + question))
+    if options.shots_as_turns:
+        for shot in prompt.shots:
+            turns.append(("user", shot.question))
+            turns.append(("assistant", shot.answer.lstrip(" ")))
+        turns.append(("user", question))
+    else:
+        turns.append(("user", prompt.preamble + question))
     if start_of_reply:
         turns.append(("assistant", start_of_reply.lstrip(" ")))
     return [{"role": role, "content": content} for role, content in turns]
 
 
 def up_to_stop(text: str, stop: Sequence[str]) -> str:
-    return text[: min((at for string in stop if string and (at := text.find(string)) >= 0), default=None)]
+    """The text before the first of these strings, or all of it."""
+    places = [text.index(string) for string in stop if string and string in text]
+    return text[: min(places, default=len(text))]
+
+
+def split_thought(text: str) -> tuple[str | None, str]:
+    """A reply's reasoning, or `None` if it marks none, and then its answer.
+
+    Some chat templates open the thought themselves, so an end needs no start. A thought with no end has no answer.
+    """
+    start = _THOUGHT_START.match(text)
+    end = _THOUGHT_END.search(text)
+    first = start.end() if start else 0
+    if end:
+        return text[first : end.start()].strip(), text[end.end() :].lstrip()
+    if start:
+        return text[first:].strip(), ""
+    return None, text

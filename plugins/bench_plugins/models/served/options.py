@@ -7,6 +7,8 @@ from bench_plugins.models.chat import GenerationOptions
 
 
 class OpenAiOptions(GenerationOptions):
+    """The options of `openai:NAME`."""
+
     base_url: str = option(
         "https://api.openai.com/v1", "The server.", affects="answers", pattern=r"^https?://[^@?\s]+$"
     )
@@ -20,8 +22,15 @@ class OpenAiOptions(GenerationOptions):
     read: Literal["logprobs", "text"] = option(
         "logprobs", "How to choose among options. `text` is for a server without log-probabilities.", affects="answers"
     )
-    top_logprobs: int | None = option(None, "Tokens to ask for: 20 in chat, else 5.", affects="answers", ge=1)
-    extra: str = option("{}", "More fields for each request, as a JSON object.", affects="answers")
+    top_logprobs: int | None = option(
+        None, "Tokens to ask for: 20 in chat, else 5, or as many as the server allows.", affects="answers", ge=1
+    )
+    extra: str = option(
+        "{}", "More fields for each request, as a JSON object. A null removes its field.", affects="answers"
+    )
     concurrency: int = option(8, "Requests at once.", affects="nothing", ge=1, le=1024)
+    requests_per_minute: float | None = option(
+        None, "The most requests to start in a minute. They are spaced evenly.", affects="nothing", since="0.2.0", gt=0
+    )
     retries: int = option(6, "Further tries of a request that fails in passing.", affects="nothing", ge=0)
     timeout: float = option(120, "Seconds to wait for a reply.", affects="nothing", gt=0)

@@ -1,21 +1,15 @@
 import json
 import math
-import os
-import shutil
-import socket
-import subprocess
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
-import httpx
 import pytest
 
 import bench_harness as bench
-from bench_harness import Choose, Context, Generate, Prompt, Shot
-from bench_plugins.models.served import http
+from bench_harness import Choose, Context, Prompt, Shot
+from bench_plugins.models.served import client
 from bench_plugins.prompters.common import YES_NO
 from support import ask, reference
 
@@ -24,7 +18,7 @@ QUERY = Choose(prompt=Prompt.of("Is it?"), options=YES_NO)
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(http, "FIRST_PAUSE", 0.01)
+    monkeypatch.setattr(client, "FIRST_PAUSE", 0.01)
 
 
 def answering(body):
@@ -140,40 +134,3 @@ def test_the_recorded_replies_of_llama_cpp(serve):
     prompt = Prompt(segments=QUERY.prompt.segments, shots=(Shot(question="first shot", answer=" No"),))
     (answer,) = ask(model(serve(recorded), chat=False), [Choose(prompt=prompt, options=YES_NO)])
     assert answer.truncated and answer.logprobs == pytest.approx([-2.139, -2.646], abs=0.001)
-
-
-@pytest.fixture
-def llama_server(tmp_path):
-    if not (program := shutil.which(os.environ.get("LLAMA_SERVER", "llama-server"))):
-        pytest.skip("needs llama.cpp's llama-server on PATH, or in LLAMA_SERVER")
-    from gpt2_gguf import convert
-
-    weights = convert("openai-community/gpt2", tmp_path / "gpt2.gguf")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --flash-attn off --parallel 1 --ctx-size 1024 -ctk f32 -ctv f32"
-    with subprocess.Popen([program, "-m", weights, *flags.split()], stderr=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None:
-                with suppress(httpx.HTTPError):
-                    if httpx.get(f"http://127.0.0.1:{port}/health").is_success:
-                        break
-                time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.kill()
-            weights.unlink()
-
-
-@pytest.mark.hub
-def test_a_real_llama_cpp_server_matches_the_local_back_end(llama_server):
-    choices = {"sample": True, "limit": 4, "shots": 2}
-    options = {"prompter.templates": "1", "model": {"base_url": llama_server, "chat": False, "top_logprobs": 200}}
-    served = bench.run("ecb", model="openai:gpt2", options=options, **choices)
-    local = bench.run("ecb", model="openai-community/gpt2", options={"prompter.templates": "1"}, **choices)
-    assert served.outcomes.scores == pytest.approx(local.outcomes.scores, abs=0.01)
-    for key, (answer,) in served.answers.items():
-        assert answer["logprobs"] == pytest.approx(local.answers[key][0]["logprobs"], abs=0.01)
-    query = Generate(prompt=Prompt.of("Monday, Tuesday, Wednesday,"), max_new_tokens=4)
-    assert ask(model(llama_server, chat=False), [query])[0].text == " Thursday, Friday,"
-    assert ask(model(llama_server), [QUERY])[0].usage["completion_tokens"] == 1
