@@ -73,6 +73,10 @@ class Prompter(ABC):
     """Whether it finds its own shots, from `Context.shots` and `Context.seed`, so that the core picks none."""
     wording_keys: tuple[str, ...] | None = None
     """The keys of the card's `wording` that it reads, so that editing another costs no checkpoint. `None` is all."""
+    training_variant: str = ""
+    """Set it where a fix changes the lessons of some cases only. Just those cases' checkpoints are then made anew."""
+    extra_metrics: tuple[str, ...] = ()
+    """Metrics that read what it puts in `Reading.parts`. The run measures them too."""
     keeps_queries: bool = True
     """Whether the run stores each query with its answer. Turn it off where an example has thousands."""
 

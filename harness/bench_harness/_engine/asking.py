@@ -39,24 +39,29 @@ class Asker:
         """An answer for each query, whose group is in `groups`. `advance` is told of each as it comes."""
         keys, cached = self.look_up(queries, groups)
         answers = self._model.processes.broadcast(cached)
-        missing = [i for i in range(len(queries)) if i not in answers]
         self.counts.update(queries=len(queries), cached=len(answers))
         advance(len(answers))
-        if missing:
-            for i, answer in self._answer(queries, groups, missing):
+        askers: dict[object, list[int]] = {}  # Like queries are asked once, but a group is classified whole.
+        for i, query in enumerate(queries):
+            if i not in answers:
+                askers.setdefault(i if isinstance(query, Classify) else keys[i], []).append(i)
+        repeats = {first: others for first, *others in askers.values()}
+        if repeats:
+            for i, answer in self._answer(queries, groups, list(repeats)):
                 answers[i] = answer
+                answers.update({other: replace(answer, usage={}) for other in repeats[i]})
                 if self._cache:
                     self._cache.put(keys[i], answer)
-                advance(1)
+                advance(1 + len(repeats[i]))
         if len(answers) < len(queries):
             raise UserError(f"the model left {len(queries) - len(answers):,} of {len(queries):,} queries unanswered.")
         return [answers[i] for i in range(len(queries))]
 
     def look_up(self, queries: Sequence[Query], groups: Sequence[str]) -> tuple[list[bytes], dict[int, Answer]]:
         """The queries' keys, and the cached answers by position. A group is classified whole, or not at all."""
-        if self._cache is None:
-            return [], {}
         alone = query_keys(queries)
+        if self._cache is None:
+            return alone, {}
         classifying = [i for i, query in enumerate(queries) if isinstance(query, Classify)]
         if not classifying or "ignores-group" in self._model.traits:
             return alone, self._reviewed(queries, self._cache.get(alone))

@@ -164,8 +164,8 @@ def checkpoint_key(plan: "Plan", model: Model, data: "FitData") -> Key:
         plan.request.seed,
     )
     particulars = model.fit_fingerprint([example.item for example in data.fit])
-    if particulars is not None:
-        return Key(name=digest(name, particulars))
+    if particulars is not None or plan.prompter.value.training_variant:
+        return Key(name=digest(name, particulars, plan.prompter.value.training_variant))
     if "passages" in card.model_dump(include={"passages"}):  # The first release could not choose what to trim.
         return Key(name=name)
     return Key(name=name, former=_if_it_meant_the_same(former, model))

@@ -52,8 +52,8 @@ class Plan:
 
     @cached_property
     def metrics(self) -> Metrics:
-        """The card's metrics, and those that the user added."""
-        names = [*self.data.card.metric_names, *self.request.metrics]
+        """The card's metrics, and those that the prompter and the user added."""
+        names = [*self.data.card.metric_names, *self.prompter.value.extra_metrics, *self.request.metrics]
         return build_metrics(names, self.options, self.data.context)
 
     @property

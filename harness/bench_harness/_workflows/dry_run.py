@@ -39,10 +39,11 @@ def count_work(plan: Plan) -> dict[str, int]:
         for chunk in (chunk for examples in (tuning, plan.examples) for chunk in chunks(_exchanges(plan, examples))):
             queries = [query for exchange in chunk for query in exchange.queries]
             groups = [exchange.item.group for exchange in chunk for _ in exchange.queries]
-            cached = Asker(model, cache).look_up(queries, groups)[1]
+            keys, cached = Asker(model, cache).look_up(queries, groups)
             work.update(queries=len(queries), cached=len(cached))
-            if missing := [query for position, query in enumerate(queries) if position not in cached]:
-                work.update(model.estimate(missing))
+            missing = {keys[position]: query for position, query in enumerate(queries) if position not in cached}
+            if missing:
+                work.update(model.estimate(list(missing.values())))
     return dict(work)
 
 
