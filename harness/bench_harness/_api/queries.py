@@ -19,8 +19,9 @@ class Segment:
     """A piece of a prompt."""
 
     text: str
-    role: Literal["keep", "trim", "blank", "reply"] = "keep"
-    """`trim` may lose its beginning when the prompt is too long. See `BLANK` and `REPLY` for the last two."""
+    role: Literal["keep", "trim", "system", "blank", "reply"] = "keep"
+    """`trim` may lose its beginning when the prompt is too long, and `system` goes into a chat's system message. See
+    `BLANK` and `REPLY` for the last two."""
 
 
 BLANK = Segment(text="<mask>", role="blank")

@@ -163,6 +163,13 @@ class Task(ABC):
         """
         return {}
 
+    def grade(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> Sequence[Prediction]:
+        """The predictions as they are measured and stored.
+
+        Override it where scoring needs more of the data than a run stores, and leave the results in `structure`.
+        """
+        return predictions
+
     def remarks(self) -> Sequence[str]:
         """What was guessed or left out in reading the data, a sentence each. A run prints and records them."""
         return ()

@@ -107,6 +107,7 @@ class Finisher:
     ) -> Run:
         """Measure and save. `components` are the prompter and the model, by the sections of their options."""
         transcript = transcript or Transcript()
+        predictions = self._data.built.value.grade(self._examples, predictions)
         outcomes = Outcomes.of(
             self._examples, self._judged(predictions), threshold=provenance.threshold, cut_group=self.cut_group
         )

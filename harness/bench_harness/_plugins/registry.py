@@ -69,6 +69,7 @@ class Registry:
         self.commands: dict[str, list[tuple[click.Command, Plugin]]] = {}
         """The commands that plugins add, by name."""
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in KINDS}
+        self._warnings: set[str] = set()
         disabled = set(disabled)
         self._load_installed(off=disabled | set(filter(None, os.environ.get("BENCH_DISABLE", "").split(","))))
         for path in dict.fromkeys(map(Path, files)):
@@ -126,10 +127,21 @@ class Registry:
         claims = self._entries[kind].get(name)
         if not claims:
             raise unknown(kind, name, self.names(kind))
+        older = [claim for claim in claims if not claim.component.since]
+        if len(claims) > 1 and len(older) == 1:
+            self._warn_once(
+                f"the {kind} '{name}' is that of {older[0].plugin.distribution}, which hides the built-in one."
+            )
+            return older[0]
         if len(claims) > 1:
             owners = " and ".join(f"'{claim.plugin.name}' ({claim.plugin.distribution})" for claim in claims)
             raise UserError(f"the {kind} '{name}' is claimed by {owners}. Turn one off with --disable NAME.")
         return claims[0]
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings.add(message)
+            log.warning("%s", message)
 
     def resolve(self, kind: str, name: str) -> tuple[Entry, str]:
         """The entry for `name` or `name:argument`, and the argument. A name that a component claims needs no prefix."""
