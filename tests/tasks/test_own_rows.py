@@ -74,7 +74,8 @@ def test_a_hugging_face_dataset(monkeypatch, tmp_path):
     for split, labels in (("train", [0, 1]), ("validation", [1, 0]), ("test", [-1, -1])):
         datasets.Dataset.from_dict({"text": ["a", "b"], "label": labels}, features).to_parquet(f"set/{split}.parquet")
     task = bench.Context().task(write_card(data="hf:set", inputs=["text"], label="label"))
-    assert task.card.splits == ("train", "dev") and [x.labels for x in task.examples("dev")] == [("hot",), ("cold",)]
+    assert [x.labels for x in task.examples("dev")] == [("hot",), ("cold",)]
+    assert [x.labelled for x in task.examples("test")] == [False, False]
 
 
 @pytest.mark.parametrize(

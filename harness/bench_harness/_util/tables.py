@@ -1,32 +1,32 @@
-"""Rows from users' files: CSV, TSV, JSON, JSON Lines and Parquet. Cells stay as they were typed."""
+"""Rows from users' files: CSV, TSV, JSON, JSON Lines, Excel and Parquet. Cells stay as they were typed."""
 
-import csv
-import io
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bench_harness._util.errors import UserError, import_extra, some, unknown
+from bench_harness._util.grids import MAX_BYTES, MAX_FIELD, Grid, column_key, read_delimited, read_sheet
 from bench_harness._util.yaml import read_text
 
-MAX_BYTES = 2_000_000_000
-MAX_FIELD = 1_000_000
-LINES_ABOVE_HEADER = 20
-SEPARATORS = ",;\t|"
+DELIMITED = (".csv", ".tsv", ".txt")
+JSON = (".json", ".jsonl", ".jsonlines", ".ndjson")
 
 
 class Row(NamedTuple):
+    """A row's cells by column, and its place in the file."""
+
     line: int
     values: Mapping[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
+    """The rows of a file. A row of JSON may lack some of the columns."""
+
     source: str
     columns: Sequence[str]
     rows: Sequence[Row]
@@ -36,7 +36,8 @@ class Table:
     @classmethod
     def of(cls, source: str, records: Iterable[tuple[int, Any]], *, unit: str = "row") -> "Table":
         """A table of numbered dictionaries."""
-        rows, columns = [], {}
+        rows = []
+        columns = {}
         for number, record in records:
             if not isinstance(record, dict):
                 raise UserError(f"{source}, {unit} {number}: expected an object with named fields.")
@@ -48,42 +49,128 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case and spacing."""
-        matches = [name] if name in self.columns else [column for column in self.columns if _key(column) == _key(name)]
+        if name in self.columns:
+            return name
+        matches = [column for column in self.columns if column_key(column) == column_key(name)]
         if len(matches) > 1:
             raise UserError(f"{self.source}: the columns {some(matches)} could each be '{name}'. Rename one.")
         return matches[0] if matches else None
 
     def column(self, name: str) -> str:
         """As `find`, but it must be there."""
-        if (found := self.find(name)) is None:
+        found = self.find(name)
+        if found is None:
             raise unknown("column", name, self.columns, where=self.source)
         return found
 
     def where(self, row: Row) -> str:
+        """The file and the line of a row, to start a message with."""
         return f"{self.source}, {self.unit} {row.line}"
 
+    def with_nested(self, names: Iterable[str]) -> "Table":
+        """This table with a column for each of these names that leads into a cell, as `meta.label` does."""
+        table = self
+        for name in names:
+            head, *steps = name.split(".")
+            if not steps or table.find(name) or not (column := table.find(head)):
+                continue
+            cells = [_inside(row.values.get(column), steps) for row in table.rows]
+            if any(cell is not _ABSENT for cell in cells):
+                rows = [_with_cell(row, name, cell) for row, cell in zip(table.rows, cells, strict=True)]
+                table = replace(table, columns=[*table.columns, name], rows=rows)
+        return table
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name).strip().casefold()
+
+_ABSENT = object()
 
 
-def read_table(path: Path, *, expect: Sequence[str] = ()) -> Table:
-    """Read a file by its suffix. In CSV, the header is the first row that has the most of the `expect`ed columns.
+def _inside(value: Any, steps: Sequence[str]) -> Any:
+    """What these steps lead to. In a list, a number takes one item, and a name takes that field of every item."""
+    if not steps:
+        return value
+    step, *rest = steps
+    if isinstance(value, dict):
+        return _inside(value.get(step, _ABSENT), rest)
+    if not isinstance(value, list):
+        return _ABSENT
+    if step.isdecimal():
+        return _inside(value[int(step)], rest) if int(step) < len(value) else _ABSENT
+    items = [_inside(item, steps) for item in value]
+    return _ABSENT if _ABSENT in items else items
 
-    In JSON, a number with a fraction stays text, as typed.
+
+def _with_cell(row: Row, column: str, cell: Any) -> Row:
+    if cell is _ABSENT:
+        return row
+    return Row(row.line, {**row.values, column: cell})
+
+
+def format_of(path: Path) -> str:
+    """The suffix that says how a file is read, which is the last but one where it is gzipped."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_table(path: Path, *, expect: Sequence[str] = (), floats: bool = False) -> Table:
+    """Read a file by its suffix. A file of text may be gzipped, and `FILE.xlsx#NAME` is one sheet of a workbook.
+
+    Args:
+        path: The file.
+        expect: The columns that are looked for. The header is the first row that has the most of them. A name such
+            as `meta.label` makes a column of a nested field.
+        floats: Whether a JSON number with a fraction becomes a float. Otherwise it stays text, as typed.
+
+    Raises:
+        UserError: If the file cannot be read or has no rows. The message gives the line and the cause.
     """
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
+    suffix = format_of(path)
+    if workbook := re.fullmatch(r"(.+\.xls[xm])(?:#(.+))?", path.name, re.IGNORECASE):
+        table = _from_grid(read_sheet(path.with_name(workbook[1]), workbook[2], expect))
+    elif path.suffix.lower() == ".parquet":
         table = _read_parquet(path)
-    elif suffix in (".csv", ".tsv", ".txt"):
-        table = _read_delimited(read_text(path, max_bytes=MAX_BYTES), path, expect)
-    elif suffix in (".json", ".jsonl", ".jsonlines", ".ndjson"):
-        table = _read_json(read_text(path, max_bytes=MAX_BYTES), path)
+    elif suffix in DELIMITED:
+        table = _from_grid(read_delimited(read_text(path, max_bytes=MAX_BYTES), path, expect))
+    elif suffix in JSON:
+        table = _read_json(read_text(path, max_bytes=MAX_BYTES), path, floats=floats)
+    elif not path.exists():
+        raise UserError(f"cannot read {path}: there is no such file.")
     else:
-        raise UserError(f"{path}: cannot read '{suffix}' files. Save it as .csv, .tsv, .json, .jsonl or .parquet.")
+        raise UserError(
+            f"{path}: cannot read '{path.suffix.lower()}' files. "
+            "Save it as .csv, .tsv, .json or .jsonl, each of which may be gzipped, or as .xlsx or .parquet."
+        )
     if not table.rows:
         raise UserError(f"{path} has no rows.")
-    return table
+    return table.with_nested(expect)
+
+
+def _from_grid(grid: Grid) -> Table:
+    header_line, first_cells = next(grid.records)
+    header = [cell.strip() for cell in first_cells]
+    while not header[-1]:
+        header.pop()
+    for name, count in Counter(filter(None, header)).items():
+        if count > 1:
+            raise UserError(f"{grid.source}, {grid.unit} {header_line}: the column '{name}' appears {count} times.")
+    rows = []
+    for line, cells in grid.records:
+        if len(cells) != len(header):
+            cells = _fitted(cells, len(header), grid, line)
+        if cells == first_cells and len(header) > 1:
+            raise UserError(f"{grid.source}, {grid.unit} {line}: the header is repeated. Delete this row.")
+        rows.append(Row(line, dict(zip(header, map(str.strip, cells), strict=False))))
+    return Table(source=grid.source, columns=list(filter(None, header)), rows=rows, unit=grid.unit)
+
+
+def _fitted(cells: list[str], width: int, grid: Grid, line: int) -> list[str]:
+    """A sheet's row is filled or cut to the header's width. In text, another width means a misplaced separator."""
+    if not grid.separator:
+        return (cells + [""] * width)[:width]
+    if len(cells) < width or "".join(cells[width:]).strip():
+        raise UserError(
+            f"{grid.source}, line {line}: this row has {len(cells)} fields, and the header has {width}. "
+            f"Put quotation marks around text that holds {grid.separator!r}."
+        )
+    return cells
 
 
 def _read_parquet(path: Path) -> Table:
@@ -97,83 +184,35 @@ def _read_parquet(path: Path) -> Table:
         raise UserError(f"cannot read {path}: {error}") from error
 
 
-def _read_json(text: str, path: Path) -> Table:
-    decoder = json.JSONDecoder(parse_float=str)
-
-    def values() -> Iterator[tuple[int, Any]]:
-        line, at = 1, 0
-        while start := _NOT_SPACE.search(text, at):
-            line += text.count("\n", at, start.start())
-            try:
-                value, at = decoder.raw_decode(text, start.start())
-            except json.JSONDecodeError as error:
-                raise UserError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}.") from error
-            except (RecursionError, ValueError) as error:
-                raise UserError(f"{path}, line {line}: a value is too long or too deeply nested.") from error
-            yield line, value
-            line += text.count("\n", start.start(), at)
-
-    if re.match(r"\s*\[", text):
-        items = (item for _, array in values() for item in (array if isinstance(array, list) else [array]))
-        return Table.of(str(path), enumerate(items, 1), unit="item")
-    return Table.of(str(path), values(), unit="line")
+def _read_json(text: str, path: Path, *, floats: bool) -> Table:
+    values = _json_values(text, path, json.JSONDecoder(parse_float=float if floats else str))
+    if not re.match(r"\s*\[", text):
+        return Table.of(str(path), values, unit="line")
+    items = []
+    for _, value in values:
+        items += value if isinstance(value, list) else [value]
+    return Table.of(str(path), enumerate(items, 1), unit="item")
 
 
 _NOT_SPACE = re.compile(r"\S")
-_OPENING_QUOTE = re.compile(r'(?<![^\t\n])"(?:(?:[^"]|"")*+"(?![^\t\n]))?')
-"""A quotation mark at the start of a TSV field, with the whole field if it wraps it."""
+_ONE_LINE_OBJECT = re.compile(r"\{[ \t]*\S")
 
 
-def _records(text: str, separator: str, path: Path, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, each with the line that it starts on."""
-    csv.field_size_limit(MAX_FIELD)
-    # Programs write TSV without quoting, so there a quotation mark that does not wrap its field is text.
-    bare = separator == "\t" and any(field[0] == '"' for field in _OPENING_QUOTE.finditer(text))
-    quoting: Any = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=True, quoting=quoting)
+def _json_values(text: str, path: Path, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    """The values that follow each other in the text, each with the line that it starts on."""
     line = 1
-    try:
-        for cells in reader:
-            if "".join(cells).strip():
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        too_long = f"a field is past the limit of {MAX_FIELD:,} characters, or its quotation mark is never closed"
-        cause = too_long if "limit" in str(error) else 'a quotation mark is not closed, or not doubled ("")'
-        raise UserError(f"{path}, line {line}: {cause}.") from error
-
-
-def _find_header(text: str, path: Path, expect: Sequence[str]) -> tuple[str, int]:
-    """The separator and the line of the row that has the most expected names or, on a tie, the most cells."""
-    wanted, candidates = set(map(_key, expect)), []
-    for separator in SEPARATORS:
-        for line, cells in islice(_records(text[:100_000], separator, path, strict=False), LINES_ABOVE_HEADER):
-            names = set(map(_key, cells)) - {""}
-            found = len(wanted & names)
-            candidates.append(((found, -line, len(names)), separator, line))
-    if not candidates:
-        raise UserError(f"{path} is empty.")
-    return max(candidates, key=lambda candidate: candidate[0])[1:]
-
-
-def _read_delimited(text: str, path: Path, expect: Sequence[str]) -> Table:
-    if "\0" in text:
-        raise UserError(f"{path}, line 1: the encoding is not UTF-8. Save the file as UTF-8.")
-    separator, header_line = _find_header(text, path, expect)
-    # What stands above the header is blanked, not cut, so that lines keep their numbers.
-    records = _records("\n" * (header_line - 1) + text.split("\n", header_line - 1)[-1], separator, path)
-    header = [cell.strip() for cell in next(records)[1]]
-    while not header[-1]:
-        header.pop()
-    for name, count in Counter(filter(None, header)).items():
-        if count > 1:
-            raise UserError(f"{path}, line {header_line}: the column '{name}' appears {count} times.")
-    rows = []
-    for line, cells in records:
-        if len(cells) != len(header) and (len(cells) < len(header) or "".join(cells[len(header) :]).strip()):
-            raise UserError(
-                f"{path}, line {line}: this row has {len(cells)} fields, and the header has {len(header)}. "
-                f"Put quotation marks around text that holds {separator!r}."
-            )
-        rows.append(Row(line, dict(zip(header, map(str.strip, cells), strict=False))))
-    return Table(source=str(path), columns=list(filter(None, header)), rows=rows)
+    end = 0
+    while found := _NOT_SPACE.search(text, end):
+        start = found.start()
+        line += text.count("\n", end, start)
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # The decoder looks for the rest of a line that is cut short in the next one, and would blame that.
+            if not _ONE_LINE_OBJECT.match(text, start):
+                line = min(error.lineno, text.rstrip().count("\n") + 1)
+            raise UserError(f"{path}, line {line}: not valid JSON: {error.msg.removesuffix(' at')}.") from error
+        except (RecursionError, ValueError) as error:
+            raise UserError(f"{path}, line {line}: a value is too long or too deeply nested.") from error
+        yield line, value
+        line += text.count("\n", start, end)

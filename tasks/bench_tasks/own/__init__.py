@@ -7,6 +7,8 @@ from bench_tasks.coref import PairOptions
 
 
 class CardOptions(PairOptions):
+    """The options of a task that comes from a card."""
+
     split_seed: int = option(0, "The seed that splits a single file by group.")
 
 
@@ -20,7 +22,8 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.build:from_card",
         summary="Your own data, described by a YAML card",
         options=CardOptions,
-        revision="0.1.0",
+        revision="0.2.0",
+        training_revision="0.1.0",
         argument="FILE.yaml",
         claims=_is_card,
     ),

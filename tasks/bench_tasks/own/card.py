@@ -1,13 +1,16 @@
 """A user's card, and what both kinds of own task do with it."""
 
+import json
+import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from pydantic import field_validator, model_validator
 
-from bench_harness import Card, Label, LabelSpace, Published, Record, UserError, seeded
+from bench_harness import Card, Label, LabelReader, LabelSpace, Published, Record, UserError, seeded
 from bench_tasks.own.files import SPLITS, Places, files_by_split
 
 HELD_OUT = 0.15
@@ -32,13 +35,16 @@ class OwnCard(Record):
     subset: str | None = None
     splits: dict[str, str] = {}
     """For a Hugging Face dataset: which of its splits is each of ours."""
-    sheet: str = ""
     inputs: dict[str, str] = {}
     """Each input's name, and its column."""
     label: str = ""
     kind: Literal["binary", "one-of", "many-of", "choices", "text", "clusters"] | None = None
     labels: tuple[Label, ...] = ()
     choices: tuple[str, ...] = ()
+    label_is: Literal["key", "text", "letter", "from-0", "from-1"] | None = None
+    """How the label names one of the choices."""
+    unlabelled: tuple[str, ...] = ()
+    """The values that mark a row as having no label."""
     id: str = ""
     group: str = ""
     prompt: str = ""
@@ -65,7 +71,7 @@ class OwnCard(Record):
             raise ValueError("two inputs would have the same name. Name them, as in {first: COLUMN, second: COLUMN}")
         return named
 
-    @field_validator("choices", "metrics", "columns", "passages", "error_kinds", "slices", mode="before")
+    @field_validator("choices", "unlabelled", "metrics", "columns", "passages", "error_kinds", "slices", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
         return _as_list(value)
@@ -95,7 +101,9 @@ class OwnCard(Record):
             raise ValueError("the key 'inputs' is missing")
         if (self.kind == "choices" and not self.choices) or (self.choices and self.kind not in (None, "choices")):
             raise ValueError("`kind: choices` and the key 'choices' go together")
-        if len({label.name.casefold() for label in self.labels}) < len(self.labels):
+        if self.label_is and not self.choices:
+            raise ValueError("'label_is' says how a label names a choice, so it needs the key 'choices'")
+        if len({LabelReader.key(label.name) for label in self.labels}) < len(self.labels):
             raise ValueError("a label is listed twice")
         if self.splits and not self.is_on_hub:
             raise ValueError("'splits' is for an hf: dataset. For files, write data: {train: FILE, test: FILE}")
@@ -103,7 +111,9 @@ class OwnCard(Record):
 
     @model_validator(mode="after")
     def _usable_inputs(self) -> Self:
-        if field_name(self.label) in map(field_name, self.inputs.values()):
+        steps = self.label.split(".")
+        holders = {field_name(".".join(steps[: depth + 1])) for depth in range(len(steps))}
+        if holders & set(map(field_name, self.inputs.values())):
             raise ValueError(f"the label's column, '{self.label}', is among the inputs, which gives the answer away")
         for name in self.inputs:
             if not name.isidentifier():
@@ -117,6 +127,11 @@ class OwnCard(Record):
     def is_on_hub(self) -> bool:
         """Whether the data is a Hugging Face dataset."""
         return isinstance(self.data, str) and self.data.startswith("hf:")
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Every column that the card names."""
+        return list(filter(None, [*self.inputs.values(), self.label, *self.choices, self.id, self.group]))
 
     def as_card(self, space: LabelSpace, inputs: Iterable[str], splits: Iterable[str]) -> Card:
         """The task's card. What the user did not write keeps the default of `Card`."""
@@ -156,8 +171,19 @@ def _under_our_names(by_split: Mapping[str, T]) -> dict[str, T]:
 
 def field_name(column: str) -> str:
     """`Review text` is `review_text` in prompts and slices."""
-    name = re.sub(r"\W+", "_", column.strip()).strip("_").casefold()
+    name = re.sub(r"\W+", "_", unicodedata.normalize("NFC", column.strip())).strip("_").casefold()
     return name if name.isidentifier() else f"_{name}"
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as an input or a tag. Programs write NaN for a text that is missing."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, list | dict | bool):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    return str(cell)
 
 
 def split_groups(groups: Iterable[str], seed: int, source: str) -> dict[str, str]:

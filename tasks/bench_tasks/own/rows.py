@@ -1,112 +1,144 @@
 """Own data with an example in each row."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
-from string import ascii_lowercase
 from typing import Any
 
-from bench_harness import Example, Label, LabelReader, LabelSpace, Row, Table, Task, UserError, read_table, unknown
+from typing_extensions import override
+
+from bench_harness import Example, LabelReader, Row, Table, Task, UserError, read_table, some
 from bench_tasks.own import CardOptions
-from bench_tasks.own.card import OwnCard, field_name, split_groups
-from bench_tasks.own.hub import read_dataset
-from bench_tasks.own.labels import choose_numbering, infer_space, with_frequencies
+from bench_tasks.own.card import OwnCard, cell_text, field_name, split_groups
+from bench_tasks.own.choices import ChoiceGold
+from bench_tasks.own.column import LabelColumn, Tables
+from bench_tasks.own.files import WHOLE
+from bench_tasks.own.hub import Dataset, read_dataset
+from bench_tasks.own.labels import FixedGold, Gold, with_frequencies
+
+_TEXT_ENDINGS = (".csv", ".tsv", ".json", ".jsonl", ".jsonlines", ".ndjson")
+ENDINGS = (*_TEXT_ENDINGS, *(f"{ending}.gz" for ending in _TEXT_ENDINGS), ".parquet", ".xlsx", ".xlsm")
+"""The files of a folder that are read. A `.txt` file there is more often a note than a table."""
 
 
 class RowTask(Task):
-    def __init__(self, own: OwnCard, path: Path, options: CardOptions) -> None:
-        self._own, self._path = own, path
-        if isinstance(own.data, str) and own.data.startswith("hf:"):
-            self._tables: Mapping[str, Table] = read_dataset(own, path.parent)
-        else:
-            expected = [*own.inputs.values(), own.label, *own.choices, own.id, own.group]
-            self._tables = {split: read_table(file, expect=expected) for split, file in own.files(path).items()}
-        cells = [cell for table in self._tables.values() for cell in _column(table, own.label)]
-        self._space = LabelSpace(kind="choices") if own.choices else infer_space(own, cells, str(path))
-        self._seen: dict[str, tuple[Table, Row]] = {}
-        self._splits = {split: list(self._read(split, table)) for split, table in self._tables.items()}
-        if "" in self._splits:
-            examples, self._splits = self._splits[""], {"train": [], "dev": [], "test": []}
-            chosen = split_groups((x.group for x in examples), options.split_seed, self._tables[""].source)
-            for example in examples:
-                self._splits[chosen[example.group]].append(example)
-        counts = Counter(label for example in self._splits.get("train", ()) for label in example.labels)
-        self.card = own.as_card(
-            with_frequencies(self._space, counts) if counts else self._space, own.inputs, self._splits
-        )
-        self._tables, self._seen = {}, {}
+    """All splits are read at once, since one reading of the label's column must hold for them all."""
 
+    def __init__(self, own: OwnCard, path: Path, options: CardOptions) -> None:
+        dataset = read_dataset(own, path.parent) if own.is_on_hub else _read_files(own, path)
+        column = LabelColumn(own, dataset.tables)
+        numbers = {LabelReader.key(name): number for number, name in enumerate(dataset.classes)}
+        gold = ChoiceGold(own, column, str(path), numbers) if own.choices else FixedGold(own, column, str(path))
+        maker = _ExampleMaker(own, dataset.tables)
+        self._splits = {split: maker.examples(split, gold.of(split)) for split in dataset.tables}
+        if WHOLE in self._splits:
+            self._splits = _split(self._splits[WHOLE], options.split_seed, dataset.tables[WHOLE][0].source)
+        self._remarks = [*dataset.remarks, *gold.remarks, *column.remarks, *maker.remarks()]
+
+        counts = Counter(label for example in self._splits.get("train", ()) for label in example.labels)
+        space = with_frequencies(gold.space, counts) if counts else gold.space
+        card = own.as_card(space, own.inputs, self._splits)
+        self.card = card.model_copy(update={"spellings": _spellings(gold.spellings, numbers)})
+
+    @override
     def examples(self, split: str) -> Sequence[Example]:
         return self._splits[split]
 
-    def _read(self, split: str, table: Table) -> Iterator[Example]:
-        own, reader = self._own, LabelReader(self._space)
+    @override
+    def remarks(self) -> Sequence[str]:
+        return self._remarks
+
+
+def _read_files(own: OwnCard, path: Path) -> Dataset:
+    files = own.file_lists(path, ENDINGS)
+    tables = {split: [read_table(file, expect=own.named_columns) for file in files[split]] for split in files}
+    is_split_by_name = not isinstance(own.data, dict) and WHOLE not in files
+    remarks = [
+        f"{split.capitalize() or 'The data'} is read from {some(file.name for file in listed)}."
+        for split, listed in files.items()
+        if len(listed) > 1 or is_split_by_name
+    ]
+    return Dataset(tables, (), remarks)
+
+
+def _split(examples: Sequence[Example], seed: int, source: str) -> dict[str, list[Example]]:
+    chosen = split_groups((example.group for example in examples), seed, source)
+    splits: dict[str, list[Example]] = {"train": [], "dev": [], "test": []}
+    for example in examples:
+        splits[chosen[example.group]].append(example)
+    return splits
+
+
+def _spellings(written: Mapping[str, Any], numbers: Mapping[str, int]) -> dict[str, Any]:
+    """How the data writes each label, where that is not its name. A dataset with classes holds their numbers."""
+    spellings = {name: numbers.get(LabelReader.key(spelling), spelling) for name, spelling in written.items()}
+    if "" in spellings:  # A binary label is written as yes or no unless its spelling is known.
+        return spellings
+    return {name: spelling for name, spelling in spellings.items() if spelling != name}
+
+
+class _ExampleMaker:
+    """Makes the examples of one split after another, and holds their ids to be unique across all."""
+
+    def __init__(self, own: OwnCard, tables: Tables) -> None:
+        self._own = own
+        self._tables = tables
+        self._places: dict[str, tuple[Table, Row]] = {}
+        self._empty_inputs: dict[str, list[str]] = {}
+
+    def examples(self, split: str, golds: Iterator[Gold]) -> list[Example]:
+        examples: list[Example] = []
+        for table in self._tables[split]:
+            examples += self._of_table(table, golds, prefix=split or "row", first_number=len(examples) + 1)
+        return examples
+
+    def remarks(self) -> Iterator[str]:
+        for column, ids in self._empty_inputs.items():
+            yield f"The input '{column}' is empty in {len(ids):,} rows: {some(ids, 3)}."
+
+    def _of_table(self, table: Table, golds: Iterator[Gold], *, prefix: str, first_number: int) -> Iterator[Example]:
+        own = self._own
         inputs = {name: table.column(column) for name, column in own.inputs.items()}
-        label, key, group = (name and table.column(name) for name in (own.label, own.id, own.group))
-        used = {*inputs.values(), label, key, group, *map(table.column, own.choices)}
+        id_column = table.column(own.id) if own.id else None
+        group_column = table.column(own.group) if own.group else None
+        label_column = table.find(own.label)
+        used = {table.find(name) for column in own.named_columns for name in (column, column.partition(".")[0])}
         tags = {field_name(column): column for column in table.columns if column not in used}
-        for number, row in enumerate(table.rows, 1):
-            values, where = row.values, table.where(row)
-            needed = (*inputs.values(), *([label] if self._space.kind == "many-of" else []))
-            for column in (column for column in needed if column not in values):
-                raise UserError(f"{where}: the field '{column}' is missing.")
-            for column in filter(None, (key, group, "" if self._space.kind == "many-of" else label)):
-                if values.get(column) in (None, ""):
-                    raise UserError(f"{where}: '{column}' is empty.")
-            name = _text(values[key]) if key else f"{split or 'row'}-{number}"
-            if key and (first := self._seen.setdefault(name, (table, row)))[1] is not row:
-                raise UserError(f"{where}: the id '{name}' is repeated from {first[0].where(first[1])}.")
-            space, labels = (
-                self._chosen(table, row) if own.choices else (self._space, reader.read(values[label], where))
-            )
-            if space.kind in ("one-of", "text") and not labels:
-                raise UserError(f"{where}: '{label}' is empty.")
+        for number, (row, gold) in enumerate(zip(table.rows, golds, strict=False), first_number):
+            values = row.values
+            # Of many labels an empty cell names none, but a field that is left out may be a slip.
+            if gold.labels == () and gold.space.kind == "many-of" and label_column not in values:
+                raise UserError(f"{table.where(row)}: the field '{label_column}' is missing.")
+            name = self._unique_id(table, row, id_column) if id_column else f"{prefix}-{number}"
             yield Example(
                 id=name,
-                group=_text(values[group]) if group else name,
-                inputs={field: _text(values[column]) for field, column in inputs.items()},
-                space=space,
-                labels=labels,
-                tags={tag: _text(values.get(column)) for tag, column in tags.items()},
+                group=_required(table, row, group_column) if group_column else name,
+                inputs={field: self._input(table, row, column, name) for field, column in inputs.items()},
+                space=gold.space,
+                labels=gold.labels or (),
+                tags={tag: cell_text(values.get(column)) for tag, column in tags.items()},
+                labelled=gold.labels is not None,
+                keys=gold.keys,
             )
 
-    def _choices(self, table: Table, row: Row) -> list[str]:
-        cells = [row.values.get(table.column(column)) for column in self._own.choices]
-        if len(cells) > 1:
-            return [_text(cell) for cell in cells]
-        cell = cells[0].get("text") if isinstance(cells[0], dict) else cells[0]
-        # Choices often hold commas, so a rarer separator wins where there is one.
-        separator = next((s for s in "|\n;" if isinstance(cell, str) and s in cell and cell[0] != "["), None)
-        return [part.strip() for part in str(cell).split(separator)] if separator else LabelReader.parts(cell)
+    def _input(self, table: Table, row: Row, column: str, name: str) -> str:
+        if column not in row.values:
+            raise UserError(f"{table.where(row)}: the field '{column}' is missing.")
+        text = cell_text(row.values[column])
+        if not text:
+            self._empty_inputs.setdefault(column, []).append(name)
+        return text
 
-    @cached_property
-    def _first_number(self) -> int | None:
-        tables = self._tables.values()
-        rows = [(x.values.get(t.column(self._own.label)), self._choices(t, x)) for t in tables for x in t.rows]
-        return choose_numbering([row for row in rows if row[0] not in (None, "")], str(self._path))
-
-    def _chosen(self, table: Table, row: Row) -> tuple[LabelSpace, tuple[str, ...]]:
-        choices, where, cell = self._choices(table, row), table.where(row), row.values[table.column(self._own.label)]
-        distinct = list(dict.fromkeys(filter(None, choices)))
-        if len(distinct) < 2:
-            raise UserError(f"{where}: a row needs two or more different choices.")
-        if self._first_number is None:
-            names = {**dict(zip(ascii_lowercase, choices, strict=False)), **{LabelReader.key(x): x for x in distinct}}
-        else:
-            names = {str(n): choice for n, choice in enumerate(choices, self._first_number)}
-        if not (right := cell if self._first_number is None and cell in distinct else names.get(LabelReader.key(cell))):
-            raise unknown("label", str(cell), distinct, where=where)
-        return LabelSpace(kind="choices", labels=tuple(Label(name=choice) for choice in distinct)), (right,)
+    def _unique_id(self, table: Table, row: Row, column: str) -> str:
+        name = _required(table, row, column)
+        first_table, first_row = self._places.setdefault(name, (table, row))
+        if first_row is not row:
+            raise UserError(f"{table.where(row)}: the id '{name}' is repeated from {first_table.where(first_row)}.")
+        return name
 
 
-def _column(table: Table, name: str) -> list[Any]:
-    column = table.column(name)
-    return [row.values.get(column) for row in table.rows]
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, list | dict | bool):
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    return "" if cell is None else str(cell)
+def _required(table: Table, row: Row, column: str) -> str:
+    text = cell_text(row.values.get(column))
+    if not text:
+        raise UserError(f"{table.where(row)}: '{column}' is empty.")
+    return text
