@@ -1,42 +1,65 @@
 """What `bench data` shows of a task."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from bench_harness._api.data import documents_of
+from bench_harness._api.data import Example, documents_of
 from bench_harness._engine.task_data import TaskData
 from bench_harness._store.lines import document_line, example_line
 from bench_harness._util.errors import log, some
 
 
 def statistics(data: TaskData, split: str | None) -> dict[str, Any]:
-    """Counts for one split or for all. Warns of groups, and of inputs, that splits share."""
-    card, counts, groups, texts = data.card, {}, {}, {}
-    for name in [split] if split else card.splits:
-        examples = data.read(name)
-        groups[name] = {example.group for example in examples}
-        texts[name] = {hash(example.item.text) for example in examples}
-        labels = Counter(label for example in examples for label in example.labels)
-        counts[name] = {
-            "examples": len(examples),
-            "groups": len(groups[name]),
-            "positives": labels.total(),
-            "unlabelled": sum(not example.labels for example in examples),
-            "labels": {label: labels[label] for label in card.space.names},
-        }
-    for first, second in combinations(groups, 2):
+    """Counts for one split or for all. Says how the data was read, and warns of what splits share."""
+    card = data.card
+    splits = {name: data.read(name) for name in ([split] if split else card.splits)}
+    remarks = list(data.built.value.remarks())
+    for name, examples in splits.items():
+        if not examples[0].labelled:
+            remarks.append(f"The {name} split has no labels, so it can be predicted and not scored.")
+        elif left_out := data.unlabelled[name]:
+            remarks.append(f"{left_out:,} examples of {name} have no label, and are left out.")
+    for remark in remarks:
+        log.info("%s", remark)
+    _warn_of_overlap(splits)
+    return {
+        "task": card.name,
+        "kind": card.kind,
+        "inputs": card.inputs,
+        "splits": {name: _counts(examples, card.space.names) for name, examples in splits.items()},
+        "first": example_line(next(iter(splits.values()))[0], tags=True),
+        "remarks": remarks,
+    }
+
+
+def _counts(examples: Sequence[Example], names: Sequence[str]) -> dict[str, Any]:
+    labels = Counter(label for example in examples for label in example.labels)
+    return {
+        "examples": len(examples),
+        "groups": len({example.group for example in examples}),
+        "positives": labels.total(),
+        "unlabelled": sum(not example.labels and example.structure is None for example in examples),
+        "labels": {name: labels[name] for name in names},
+    }
+
+
+def _warn_of_overlap(splits: Mapping[str, Sequence[Example]]) -> None:
+    groups = {name: {example.group for example in examples} for name, examples in splits.items()}
+    texts = {name: {hash(example.item.text) for example in examples} for name, examples in splits.items()}
+    for first, second in combinations(splits, 2):
         if shared := sorted(groups[first] & groups[second]):
             log.warning(
                 "%s and %s share %d groups, which flatters scores: %s", first, second, len(shared), some(shared)
             )
         if repeated := len(texts[first] & texts[second]):
             log.info("%d inputs of %s are in %s too", repeated, second, first)
-    first_example = example_line(data.read(next(iter(counts)))[0], tags=True)
-    return {"task": card.name, "kind": card.kind, "inputs": card.inputs, "splits": counts, "first": first_example}
 
 
 def export_lines(data: TaskData, split: str | None, *, documents: bool) -> Iterator[dict[str, Any]]:
-    examples = data.read(split or data.card.default_split)
-    return map(document_line, documents_of(examples)) if documents else map(example_line, examples)
+    """A line of JSON for each example of a split, or for each of its documents."""
+    examples = data.read(split or data.default_split)
+    if documents:
+        return map(document_line, documents_of(examples))
+    return map(example_line, examples)

@@ -1,17 +1,14 @@
 """Predictions made elsewhere, as a run like any other."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from bench_harness._api.data import Example, Prediction, take_groups
-from bench_harness._api.label_reader import LabelReader
 from bench_harness._api.options import section
 from bench_harness._api.task import Imported
-from bench_harness._engine.decision import DecisionOptions, decide
+from bench_harness._engine.decision import USUAL_THRESHOLD, DecisionOptions
 from bench_harness._engine.finish import Finisher, Provenance
 from bench_harness._engine.measuring import build_metrics
 from bench_harness._engine.request import checked_options
@@ -20,10 +17,13 @@ from bench_harness._plugins.registry import Registry
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError, log, some, unknown
 from bench_harness._util.hashing import digest
-from bench_harness._util.tables import Row, Table, read_table
+from bench_harness._util.tables import JSON, format_of, read_table
+from bench_harness._workflows.predicted_scores import lowest_score
+from bench_harness._workflows.prediction_file import FileRead, Settings, read_predictions, read_structures
 
-LABEL_COLUMNS = ("labels", "label", "prediction", "predicted")
+SECTIONS = ("task", "metric", "decision")
 PROBLEMS_KEPT = 10_000
+MISSING = "missing ids"
 
 
 def score(
@@ -31,6 +31,8 @@ def score(
     file: str | Path,
     *,
     reader: str | None = None,
+    column: str | None = None,
+    id_column: str = "id",
     split: str | None = None,
     limit: int | None = None,
     name: str = "",
@@ -39,105 +41,180 @@ def score(
     sample: bool = False,
     registry: Registry | None = None,
 ) -> Run:
-    """Score a file of predictions, as `bench score` does. An example without one counts as answered with nothing."""
-    given, path = checked_options(options or {}, ("task", "metric", "decision")), Path(file)
+    """Score a file of predictions and store the result, as `bench score` does.
+
+    An example that the file lacks counts as an invalid answer.
+
+    Args:
+        task: A task's name, or the path of a card.
+        file: A table with a row for each example, or a file in a format that one of the task's readers knows.
+        reader: The name of that reader. A structured task that has only one needs none.
+        column: The column of predictions. By default it is found by its name, such as `prediction`.
+        id_column: The column of the examples' ids.
+        split: By default test, or dev where there is no labelled test.
+        limit: Score only the examples that a run with this limit would.
+        name: The run's name in leaderboards.
+        metrics: Metrics to measure besides the task's own.
+        options: Options of the sections `task`, `metric` and `decision`.
+        sample: Use the task's small sample, which is no benchmark.
+        registry: Where components are looked up. By default, the installed plugins.
+
+    Returns:
+        The stored run.
+
+    Raises:
+        UserError: If the file cannot be read, or could be read in two ways.
+    """
+    path = Path(file)
+    given = checked_options(options or {}, SECTIONS)
     data = TaskData(str(task), given, sample=sample, registry=registry or Registry())
-    split, readers = split or data.card.default_split, data.built.value.readers()
-    if reader is not None and reader not in readers:
-        raise unknown("reader", reader, readers, where=data.card.name)
-    decision = DecisionOptions.parse(section(given, "decision"), section="decision")
+    presets = {key: x for key, x in data.card_options().items() if key.partition(".")[0] in SECTIONS}
+    if presets.get("decision.threshold") == "tune":  # That is for runs, which have tuning data.
+        del presets["decision.threshold"]
+    merged = {**presets, **given}
+    data = data.with_options(merged)
+    decision = _decision(merged)
+
+    split = split or data.default_split
+    if not data.read(split)[0].labelled:
+        raise UserError(f"the {split} split of {data.card.name} has no labels, so nothing can be scored on it.")
+    examples = take_groups(data.read(split), limit)
+    finisher = Finisher(data, split, examples, build_metrics([*data.card.metric_names, *metrics], merged, data.context))
+
+    settings = Settings(
+        id_column=id_column,
+        column=column,
+        threshold=USUAL_THRESHOLD if decision.threshold == "tune" else decision.threshold,
+        at_least_one=decision.at_least_one,
+        must_decide=bool(section(given, "decision")),
+    )
+    reader = reader or _implied_reader(data, path, settings)
+    read = _read(data, path, examples, reader, settings)
+    predictions, problems = _matched(read.imported, examples, _ids_not_scored(data, split, examples))
+    if len(problems.get(MISSING, ())) == len(examples):
+        raise UserError(f"{path} has no id of the {split} split of {data.card.name}, such as '{examples[0].id}'.")
+    for remark in read.remarks:
+        log.info("%s", remark)
+    for cause, names in problems.items():
+        log.warning("%s (%s): %s", cause, f"{len(names):,}", some(names, 3))
+
+    provenance = Provenance(
+        name=name,
+        model=path.name,
+        threshold=read.threshold,
+        counts={cause: len(names) for cause, names in problems.items()},
+        problems={cause: list(names[:PROBLEMS_KEPT]) for cause, names in problems.items()},
+        remarks=read.remarks,
+        options={"reader": reader, **{f"decision.{key}": value for key, value in decision}},
+        set_by_card={key: value for key, value in presets.items() if key not in given},
+        set_by_user=given,
+        system_fingerprint=_fingerprint(path, predictions),
+    )
+    try:
+        return finisher.finish(predictions, provenance)
+    except (TypeError, ValueError, LookupError, AttributeError) as error:
+        if reader or data.card.kind != "structured":
+            raise
+        # No reader has checked these structures, so the metrics are the first to look into them.
+        raise UserError(
+            f"{path}: a `structure` is not of the shape that `bench data export` shows for {data.card.name}: {error}"
+        ) from error
+
+
+def _decision(options: Mapping[str, Any]) -> DecisionOptions:
+    decision = DecisionOptions.parse(section(options, "decision"), section="decision")
     if decision.threshold == "tune":
         raise UserError(
             "a threshold cannot be tuned on the predictions being scored. Give decision.threshold a number."
         )
-    examples = take_groups(data.read(split), limit)
-    measures = build_metrics([*data.card.metric_names, *metrics], given, data.context)
-    finisher = Finisher(data, split, examples, measures)
-    imported = readers[reader](path, examples) if reader else _read(path, examples, decision, list(readers))
-    predictions, problems = _matched(imported, examples)
-    if len(problems.get("missing ids", ())) == len(examples):
-        raise UserError(f"{path} has no id of the {split} split of {data.card.name}, such as '{examples[0].id}'.")
-    for cause, names in problems.items():
-        log.warning("%s (%s): %s", cause, f"{len(names):,}", some(names, 3))
-    provenance = Provenance(
-        name=name,
-        model=path.name,
-        counts={cause: len(names) for cause, names in problems.items()},
-        problems={cause: list(names[:PROBLEMS_KEPT]) for cause, names in problems.items()},
-        options={"reader": reader, **{f"decision.{key}": value for key, value in decision}},
-        set_by_user=given,
-        system_fingerprint=digest(path.name, [(p.labels, p.scores) for p in predictions]),
-    )
-    return finisher.finish(predictions, provenance)
+    return decision
 
 
-def _matched(imported: Imported, examples: Sequence[Example]) -> tuple[list[Prediction], dict[str, Sequence[str]]]:
+def _implied_reader(data: TaskData, path: Path, settings: Settings) -> str | None:
+    """The only reader of a structured task, unless the file has a column of structures."""
+    readers = data.built.value.readers()
+    if data.card.kind != "structured" or not readers or settings.column or _has_structures(path):
+        return None
+    if len(readers) > 1:
+        raise UserError(f"{path} has no field `structure`. Name its format with --reader {' or '.join(readers)}.")
+    return next(iter(readers))
+
+
+def _has_structures(path: Path) -> bool:
+    if format_of(path) not in JSON:
+        return False
+    try:
+        return "structure" in read_table(path).columns
+    except UserError:  # It may be in a format of the task's own, whose reader says what is wrong.
+        return False
+
+
+def _read(data: TaskData, path: Path, examples: Sequence[Example], reader: str | None, settings: Settings) -> FileRead:
+    readers = data.built.value.readers()
+    if reader is None and data.card.kind == "structured":
+        return read_structures(path, examples, settings)
+    if reader is None:
+        advice = f" For another format, use --reader {' or '.join(readers)}." if readers else ""
+        return read_predictions(path, examples, data.card, settings, advice)
+    if reader not in readers:
+        raise unknown("reader", reader, readers, where=data.card.name)
+    if settings.column or settings.id_column != "id":
+        raise UserError(f"the reader {reader} has a format of its own, so it takes no --column and no --id-column.")
+    return FileRead(imported=readers[reader](path, examples))
+
+
+def _ids_not_scored(data: TaskData, split: str, examples: Sequence[Example]) -> set[str]:
+    """The split's ids that a limit or the lack of a label leaves out. A file may well have them."""
+    if len(examples) == len(data.read(split)) and not data.unlabelled[split]:
+        return set()
+    return {example.id for example in data.built.value.examples(split)} - {example.id for example in examples}
+
+
+def _matched(
+    imported: Imported, examples: Sequence[Example], not_scored: set[str]
+) -> tuple[list[Prediction], dict[str, Sequence[str]]]:
+    """A prediction for each example, and the ids that were amiss, by cause."""
     known = {example.id for example in examples}
     found: dict[str, Prediction] = {}
-    repeated = [p.id for p in imported.predictions if found.setdefault(p.id, p) is not p]
+    repeated = []
+    for prediction in imported.predictions:
+        if prediction.id in found:
+            repeated.append(prediction.id)
+        else:
+            found[prediction.id] = prediction
+    predictions = [found.get(x.id) or Prediction(id=x.id, labels=(), valid=0) for x in examples]
+    predictions, unscored = _with_scores_or_none(predictions, examples)
     problems = {
-        "missing ids": [example.id for example in examples if example.id not in found],
+        MISSING: [example.id for example in examples if example.id not in found],
         "repeated ids, of which the first counts": repeated,
-        "unknown ids": [key for key in found if key not in known],
+        "unknown ids": [name for name in found if name not in known and name not in not_scored],
         **imported.problems,
+        "ids without scores, so no score counts": unscored,
     }
-    has_scores = all(p.scores is not None for key, p in found.items() if key in known)
-    predictions = [
-        found.get(x.id) or Prediction(id=x.id, labels=(), scores=dict.fromkeys(x.space.names, 0.0), valid=0)
-        for x in examples
-    ]
-    if not has_scores:
-        problems["ids without scores, so no score counts"] = (
-            [key for key, p in found.items() if p.scores is None] if any(p.scores for p in found.values()) else []
-        )
-        predictions = [replace(prediction, scores=None) for prediction in predictions]
     return predictions, {cause: names for cause, names in problems.items() if names}
 
 
-def _read(path: Path, examples: Sequence[Example], decision: DecisionOptions, readers: Sequence[str]) -> Imported:
-    table = read_table(path, expect=("id", *LABEL_COLUMNS, "score", "scores"))
-    space, spaces = examples[0].space, {example.id: example.space for example in examples}
-    label_column, all_scores = next(filter(None, map(table.find, LABEL_COLUMNS)), None), table.find("scores")
-    score_columns = {name: column for name in space.names if (column := table.find(f"score {name}"))}
-    if space.kind == "binary" and (column := table.find("score")):
-        score_columns = {space.names[0]: column}
-    if not (label_column or score_columns or all_scores):
-        other = f" For another format, use --reader {' or '.join(readers)}." if readers else ""
-        raise UserError(f"{path} has no column named labels, or scores. It has: {some(table.columns, 10)}.{other}")
-    id_column, reader_for, predictions = table.column("id"), cache(LabelReader), []
-    for row in table.rows:
-        key, where = str(row.values.get(id_column)), table.where(row)
-        if key not in spaces:
-            predictions.append(Prediction(id=key, labels=()))
-            continue
-        reader, scores = reader_for(spaces[key]), None
-        cells = row.values.get(all_scores or "") or {name: row.values.get(c) for name, c in score_columns.items()}
-        if not isinstance(cells, dict):
-            raise UserError(f"{where}: `scores` must map labels to numbers. In CSV, use a column score_LABEL for each.")
-        if any(cell not in (None, "") for cell in cells.values()):
-            scores = dict.fromkeys(spaces[key].names, 0.0)
-            scores |= {name: _number(x, where) for label, x in cells.items() for name in reader.read(label, where)}
-        if scores is not None and (decision.model_fields_set or label_column not in row.values):
-            threshold = float(decision.threshold)
-            labels = decide(scores, spaces[key], threshold=threshold, at_least_one=decision.at_least_one)
-        else:
-            labels = reader.read(row.values.get(label_column or ""), where)
-        predictions.append(Prediction(id=key, labels=labels, scores=scores, **_kept(table, row)))
-    return Imported(predictions=predictions, problems={})
+def _with_scores_or_none(
+    predictions: list[Prediction], examples: Sequence[Example]
+) -> tuple[list[Prediction], list[str]]:
+    """Scores count only if every answer has them. Returns the predictions, and the ids of the answers that do not."""
+    if not any(prediction.scores for prediction in predictions):
+        return predictions, []
+    if unscored := [x.id for x in predictions if x.scores is None and x.valid > 0]:
+        return [replace(prediction, scores=None) for prediction in predictions], unscored
+    if all(prediction.scores is not None for prediction in predictions):
+        return predictions, []
+    lowest = lowest_score(prediction.scores for prediction in predictions)
+    filled = [
+        replace(x, scores=dict.fromkeys(example.space.names, lowest)) if x.scores is None else x
+        for x, example in zip(predictions, examples, strict=True)
+    ]
+    return filled, []
 
 
-def _kept(table: Table, row: Row) -> dict[str, Any]:
-    """What a run's own `predictions.jsonl` has besides, so that scoring it again gives the same numbers."""
-    if table.unit != "line" or not isinstance(row.values.get("labels"), list):
-        return {}
-    valid = _number(row.values.get("valid", 1), table.where(row))
-    return {"valid": valid, "off_list": tuple(LabelReader.parts(row.values.get("off_list")))}
-
-
-def _number(cell: Any, where: str) -> float:
-    try:
-        if math.isfinite(number := float(cell)):
-            return number
-    except (ValueError, TypeError):
-        pass
-    raise UserError(f"{where}: the score '{some([str(cell)])}' is not a number. Write it as 0.75, with a point.")
+def _fingerprint(path: Path, predictions: Sequence[Prediction]) -> str:
+    answers = [(prediction.labels, prediction.scores) for prediction in predictions]
+    structures = [prediction.structure for prediction in predictions]
+    if any(structure is not None for structure in structures):
+        return digest(path.name, answers, structures)
+    return digest(path.name, answers)

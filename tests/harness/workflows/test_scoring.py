@@ -39,7 +39,7 @@ def test_csv_predictions_as_people_save_them(header, yes, no):
     ("content", "message"),
     [
         (f"id,label\n{PAIRS[0].id},maybe", "line 2: unknown label 'maybe'"),
-        (f"id;score\n{PAIRS[0].id};0,5", "line 2: the score '0,5' is not a number"),
+        (f"id;score\n{PAIRS[0].id};n/a", "line 2: the score 'n/a' is not a number"),
         ("id,label\nother,yes", "has no id of the test split"),
         ("id,guess\nother,yes", "no column named labels"),
     ],
