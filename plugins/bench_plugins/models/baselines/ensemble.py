@@ -6,14 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench_harness import Answer, Classify, Context, Model, Query, Training, UserError
+from typing_extensions import override
+
+from bench_harness import Answer, Classify, Context, Item, Model, Query, Training, UserError
+from bench_plugins.models.baselines.checkpoints import read_json, reading
 from bench_plugins.models.baselines.options import EnsembleOptions
 
 
 class Ensemble(Model):
     """Members are fitted as they would be alone, so they share checkpoints with their own runs."""
 
-    kinds = trainable = needs_fit = frozenset({Classify})
+    kinds = frozenset({Classify})
+    trainable = kinds
+    needs_fit = kinds
 
     def __init__(self, options: EnsembleOptions, context: Context) -> None:
         self._members = {name: context.model(name, settings) for name, settings in options.members.items()}
@@ -25,38 +30,68 @@ class Ensemble(Model):
             if Classify not in member.kinds:
                 raise UserError(f"{name} is no classifier, so it cannot be in an ensemble.")
         members = self._members.values()
-        self.traits = frozenset().union(*(m.traits for m in members)) & {"validates", "closed-labels", "fixed-labels"}
+        of_any_member = frozenset(trait for member in members for trait in member.traits)
+        self.traits = of_any_member & {"validates", "closed-labels", "fixed-labels"}
         if all("ignores-group" in member.traits for member in members):
             self.traits |= {"ignores-group"}
         self.inputs = tuple(dict.fromkeys(name for member in members for name in member.inputs))
 
+    @override
     def fingerprint(self) -> Mapping[str, Any] | None:
         prints = {name: [member.fingerprint(), member.identity.version] for name, member in self._members.items()}
-        return None if any(found is None for found, _ in prints.values()) else prints
+        if any(fingerprint is None for fingerprint, _ in prints.values()):
+            return None
+        return prints
 
+    @override
     def former_fingerprint(self) -> Mapping[str, Any] | None:
         return {name: [member.former_fingerprint(), member.identity.version] for name, member in self._members.items()}
 
+    @override
+    def fit_fingerprint(self, items: Sequence[Item]) -> Any:
+        prints = {name: member.fit_fingerprint(items) for name, member in self._members.items()}
+        if all(fingerprint is None for fingerprint in prints.values()):
+            return None
+        return prints
+
+    @override
     def describe(self) -> Mapping[str, Any]:
         facts = {name: member.describe() for name, member in self._members.items()}
         return {"members": facts, "parameters": sum(member.get("parameters", 0) for member in facts.values())}
 
+    @override
     def fit(self, training: Training) -> Mapping[str, Any]:
-        folders = {name: training.fit_member(m) for name, m in self._members.items() if Classify in m.trainable}
+        folders = {name: training.fit_member(self._members[name]) for name in self._learners}
         places = {name: os.path.relpath(folder, training.folder) for name, folder in folders.items()}
         (training.folder / "members.json").write_text(json.dumps(places), encoding="utf-8")
-        facts = {name: json.loads((folder / "checkpoint.json").read_bytes()) for name, folder in folders.items()}
+        facts = {name: read_json(folder / "checkpoint.json") for name, folder in folders.items()}
         return {"members": facts, "seconds": sum(member["seconds"] for member in facts.values())}
 
+    @override
     def restore(self, folder: Path) -> None:
-        for name, place in json.loads((folder / "members.json").read_bytes()).items():
-            if not (folder / place).is_dir():
+        with reading(folder / "members.json") as path:
+            places = read_json(path)
+            folders = {name: (folder / places[name]).resolve() for name in self._learners}
+        for name, place in folders.items():
+            if not place.is_dir():
                 raise UserError(f"the checkpoint of the member {name} is gone. Delete {folder} to train again.")
-            self._members[name].restore(folder / place)
+            try:
+                self._members[name].restore(place)
+            except UserError as error:
+                raise UserError(f"{error} Delete the ensemble's folder too: {folder}.") from error
 
+    @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
-        answers = [dict(member.answer(queries)) for member in self._members.values()]
-        for i in range(len(queries)):
-            parts = [(weight, member[i]) for weight, member in zip(self._weights, answers, strict=True)]
-            scores = {name: min(1.0, sum(w * part.scores[name] for w, part in parts)) for name in parts[0][1].scores}
-            yield i, Answer(scores=scores, truncated=any(part.truncated for _, part in parts))
+        by_member = [dict(member.answer(queries)) for member in self._members.values()]
+        for position in range(len(queries)):
+            answers = [answered[position] for answered in by_member]
+            scores = {}
+            # For free text, each member scores answers of its own.
+            for name in dict.fromkeys(name for answer in answers for name in answer.scores):
+                pairs = zip(self._weights, answers, strict=True)
+                scores[name] = min(1.0, sum(weight * answer.scores.get(name, 0.0) for weight, answer in pairs))
+            yield position, Answer(scores=scores, truncated=any(answer.truncated for answer in answers))
+
+    @property
+    def _learners(self) -> list[str]:
+        return [name for name, member in self._members.items() if Classify in member.trainable]

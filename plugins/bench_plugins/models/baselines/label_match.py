@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from bench_harness import Answer, Array, Classify, Context, Embed, Label, Model, Prompt, Query, Training, UserError
+from bench_plugins.models.baselines.checkpoints import read_json, reading
 from bench_plugins.models.baselines.label_naming import choose_references, naming_scores
 from bench_plugins.models.baselines.options import LabelMatchOptions
 
@@ -28,23 +30,29 @@ class LabelMatch(Model):
     Language models may add a third match, by how likely they find the label's name.
     """
 
-    kinds = trainable = needs_fit = frozenset({Classify})
+    kinds = frozenset({Classify})
+    trainable = kinds
+    needs_fit = kinds
     traits = frozenset({"ignores-group"})
 
     def __init__(self, options: LabelMatchOptions, context: Context) -> None:
-        self._options, self._context = options, context
-        self._encoder = context.model(options.encoder)
-        self._asked = {name: context.model(name) for name in options.questions}
+        self._options = options
+        self._context = context
+        asked = {name: context.model(name) for name in options.questions}
+        self._models = {"encoder": context.model(options.encoder), **asked}
 
+    @override
     def fingerprint(self) -> Mapping[str, Any] | None:
-        prints = {name: model.fingerprint() for name, model in {"encoder": self._encoder, **self._asked}.items()}
+        prints = {name: model.fingerprint() for name, model in self._models.items()}
         return None if None in prints.values() else prints
 
+    @override
     def former_fingerprint(self) -> Mapping[str, Any] | None:
-        return {name: model.former_fingerprint() for name, model in {"encoder": self._encoder, **self._asked}.items()}
+        return {name: model.former_fingerprint() for name, model in self._models.items()}
 
+    @override
     def describe(self) -> Mapping[str, Any]:
-        facts = {name: model.describe() for name, model in {"encoder": self._encoder, **self._asked}.items()}
+        facts = {name: model.describe() for name, model in self._models.items()}
         return {**facts, "parameters": sum(model.get("parameters", 0) for model in facts.values())}
 
     def _embed(self, texts: Iterable[str]) -> Array:
@@ -61,13 +69,17 @@ class LabelMatch(Model):
         columns = [{x.name: places.setdefault(_meaning(x), len(places)) for x in space.labels} for space in spaces]
         return list(places), columns
 
+    @override
     def fit(self, training: Training) -> Mapping[str, Any]:
         lessons = training.lessons(0)
         meanings, columns = self._columns([lesson.query for lesson in lessons])
         gold = [[places[name] for name in x.target] for x, places in zip(lessons, columns, strict=True)]
-        texts, labels = self._embed(lesson.query.prompt.text for lesson in lessons), self._embed(meanings)
-        text_centre, label_centre = texts.mean(0), labels.mean(0)
-        texts, labels = texts - text_centre, _unit(labels - label_centre)
+        texts = self._embed(lesson.query.prompt.text for lesson in lessons)
+        text_centre = texts.mean(0)
+        texts = texts - text_centre
+        labels = self._embed(meanings)
+        label_centre = labels.mean(0)
+        labels = _unit(labels - label_centre)
 
         # Frequent labels count for less, or the map would learn nothing but them.
         counts = Counter(column for row in gold for column in row)
@@ -87,27 +99,35 @@ class LabelMatch(Model):
         (training.folder / "references.json").write_text(references, encoding="utf-8")
         return {}
 
+    @override
     def restore(self, folder: Path) -> None:
-        with np.load(folder / "match.npz") as stored:
-            self._fitted: dict[str, Array] = dict(stored)
-        self._references = json.loads((folder / "references.json").read_bytes())
+        with reading(folder / "match.npz") as path, path.open("rb") as file, np.load(file) as stored:
+            names = ("text_centre", "label_centre", "mapping", "covariance")
+            self._fitted: dict[str, Array] = {name: stored[name] for name in names}
+        with reading(folder / "references.json") as path:
+            self._references = [dict(fields) for fields in read_json(path)]
+            if not self._references:
+                raise ValueError("there are no references")
 
     def _standardised(self, directions: Array) -> Array:
         variances = ((directions @ self._fitted["covariance"]) * directions).sum(1, keepdims=True)
         return np.asarray(directions / np.sqrt(variances.clip(1e-12)))
 
+    @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
         from scipy.special import softmax
 
         meanings, columns = self._columns(queries)
-        labels, share = self._embed(meanings) - self._fitted["label_centre"], self._options.learnt
+        labels = self._embed(meanings) - self._fitted["label_centre"]
+        share = self._options.learnt
         directions = share * self._standardised(labels @ self._fitted["mapping"].T)
         directions += (1 - share) * self._standardised(labels)
         texts = self._embed(query.prompt.text for query in queries) - self._fitted["text_centre"]
         matches = [directions[list(places.values())] @ text for text, places in zip(texts, columns, strict=True)]
         if questions := self._options.questions:
-            items, asked = [query.item for query in queries if isinstance(query, Classify)], self._options.asked
+            items = [query.item for query in queries if isinstance(query, Classify)]
+            asked = self._options.asked
             named = naming_scores(self._context, questions, items, self._references)
             matches = list((1 - asked) * np.array(matches) + asked * named)
-        for i, (match, places) in enumerate(zip(matches, columns, strict=True)):
-            yield i, Answer(scores=dict(zip(places, softmax(match).tolist(), strict=True)))
+        for position, (match, places) in enumerate(zip(matches, columns, strict=True)):
+            yield position, Answer(scores=dict(zip(places, softmax(match).tolist(), strict=True)))

@@ -28,16 +28,19 @@ def naming_scores(
     context: Context, questions: Mapping[str, str], items: Sequence[Item], references: Sequence[Fields]
 ) -> Array:
     """A row for each item: the models' mean standard score for each label."""
-    space, scores = items[0].space, []
+    space = items[0].space
     if not space.fixed:
         raise UserError("model.questions needs a task with one set of labels.")
     options = tuple(Choice(name=label.name, spellings=(f" {label.phrase}",)) for label in space.labels)
+    scores = []
     for model, wording in questions.items():
         prompts = (Prompt.fill(wording, {**fields, "blank": BLANK}) for fields in [*references, *map(_fields, items)])
         answers = context.ask(model, [Choose(prompt=prompt, options=options) for prompt in prompts])
         if any(None in answer.logprobs for answer in answers):
             raise UserError(f"{model} does not score every label, so it cannot be in model.questions.")
         logprobs = np.array([answer.logprobs for answer in answers])
-        usual, own = np.split(logprobs - logprobs.mean(1, keepdims=True), [len(references)])
+        centred = logprobs - logprobs.mean(1, keepdims=True)
+        usual = centred[: len(references)]
+        own = centred[len(references) :]
         scores.append((own - usual.mean(0)) / usual.std(0).clip(1e-6))
     return np.asarray(np.mean(scores, axis=0))

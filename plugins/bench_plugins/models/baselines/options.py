@@ -6,10 +6,14 @@ from bench_harness import Options, option
 
 
 class RandomOptions(Options):
+    """The options of `random`."""
+
     prior: bool = option(True, "Draw each label as often as training has it. If false, all are equally likely.")
 
 
 class LogRegOptions(Options):
+    """The options of `logreg`."""
+
     c: float = option(4.0, "The inverse strength of the L2 penalty.", gt=0)
     ngrams: int = option(3, "The longest word n-gram.", ge=1)
     min_df: int = option(1, "Drop n-grams that fewer training examples have.", ge=1)
@@ -20,6 +24,8 @@ class LogRegOptions(Options):
 
 
 class LabelMatchOptions(Options):
+    """The options of `label-match`."""
+
     encoder: str = option("sentence-transformers/all-mpnet-base-v2", "The frozen sentence encoder.")
     penalty: float = option(30, "The ridge penalty on the map from texts to labels.", gt=0)
     learnt: float = option(
@@ -34,5 +40,7 @@ class LabelMatchOptions(Options):
 
 
 class EnsembleOptions(Options):
+    """The options of `ensemble`."""
+
     members: dict[str, dict[str, Any]] = option({}, "Each model with its options, as {logreg: {c: 8}, NAME: {}}.")
     weights: tuple[float, ...] = option((), "One for each member. Equal by default.", affects="answers")

@@ -3,75 +3,106 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, groupby
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from typing_extensions import override
+
 from bench_harness import Answer, Classify, Context, LabelSpace, Model, Options, Query, Training
+from bench_plugins.models.baselines.checkpoints import read_json, reading
 from bench_plugins.models.baselines.options import RandomOptions
 
 
 class _Prior(Model):
-    """Knows how often each label is right. Per-row choices count by position."""
+    """Knows how often each label is right. Per-row choices count by position, and free text by the whole answer."""
 
-    kinds = trainable = needs_fit = frozenset({Classify})
-    _rates: dict[str, float] = {}
+    kinds = frozenset({Classify})
+    trainable = kinds
+    needs_fit = kinds
 
     def __init__(self, options: Options, context: Context) -> None:
-        pass
+        self._rates: dict[str, float] = {}
 
+    @override
     def fit(self, training: Training) -> Mapping[str, Any]:
         lessons = training.lessons(0)
         counts: Counter[str] = Counter()
         for lesson in lessons:
-            assert isinstance(lesson.query, Classify)
-            space = lesson.query.item.space
-            counts.update(map(str, map(space.names.index, lesson.target)) if space.kind == "choices" else lesson.target)
+            space = _space_of(lesson.query)
+            if space.kind == "choices":
+                counts.update(str(space.names.index(name)) for name in lesson.target)
+            else:
+                counts.update(lesson.target)
         rates = {name: count / len(lessons) for name, count in counts.most_common()}
         (training.folder / "rates.json").write_text(json.dumps(rates), encoding="utf-8")
         return {}
 
+    @override
     def restore(self, folder: Path) -> None:
-        self._rates = json.loads((folder / "rates.json").read_bytes())
+        with reading(folder / "rates.json") as path:
+            self._rates = {name: float(rate) for name, rate in read_json(path).items()}
 
     def _rates_in(self, space: LabelSpace) -> dict[str, float]:
         if space.kind == "text":
             return self._rates
-        return {
-            name: self._rates.get(str(i) if space.kind == "choices" else name, 0) for i, name in enumerate(space.names)
-        }
+        if space.kind == "choices":
+            return {name: self._rates.get(str(place), 0) for place, name in enumerate(space.names)}
+        return {name: self._rates.get(name, 0) for name in space.names}
 
 
 class Majority(_Prior):
+    """Of many-of labels it gives the most frequent, since the most frequent answer for each is mostly no."""
+
     traits = frozenset({"closed-labels"})
 
+    @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
-        space, answer = None, Answer()
-        for i, query in enumerate(queries):
-            assert isinstance(query, Classify)
-            if query.item.space is not space:
-                space = query.item.space
-                rates = self._rates_in(space)
-                top = max(rates, key=rates.__getitem__)
-                # For many-of labels it is the most frequent label, since the most frequent answer for each is "no".
-                is_rare = space.kind == "binary" and rates[top] <= 0.5
-                answer = Answer(scores={**dict.fromkeys(space.names, 0.0), top: 0.0 if is_rare else 1.0})
-            yield i, answer
+        for space, positions in _runs_of_one_space(queries):
+            rates = self._rates_in(space)
+            scores = dict.fromkeys(space.names, 0.0)
+            top = max(rates, key=rates.__getitem__)
+            least = {"binary": 0.5, "many-of": 0.0}.get(space.kind)
+            if least is None or rates[top] > least:
+                scores[top] = 1.0
+            answer = Answer(scores=scores)
+            for position in positions:
+                yield position, answer
 
 
 class Chance(_Prior):
+    """Draws each binary or many-of label on its own, and otherwise one label or one answer from training."""
+
     def __init__(self, options: RandomOptions, context: Context) -> None:
+        super().__init__(options, context)
         self._prior = options.prior
 
+    @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
-        for i, query in enumerate(queries):
-            assert isinstance(query, Classify)
-            space, rng = query.item.space, Random(query.seed)
+        for space, positions in _runs_of_one_space(queries):
             rates = self._rates_in(space)
             if not (self._prior and any(rates.values())):
                 rates = dict.fromkeys(rates, 0.5)
-            if space.kind in ("binary", "many-of"):
-                yield i, Answer(scores={name: float(rng.random() < rate) for name, rate in rates.items()})
-            else:
-                drawn = rng.choices(list(rates), list(rates.values()))[0]
-                yield i, Answer(scores={**dict.fromkeys(space.names, 0.0), drawn: 1.0})
+            names = list(rates)
+            totals = list(accumulate(rates.values()))
+            for position in positions:
+                query = queries[position]
+                assert isinstance(query, Classify)
+                rng = Random(query.seed)
+                if space.kind in ("binary", "many-of"):
+                    scores = {name: float(rng.random() < rate) for name, rate in rates.items()}
+                else:
+                    drawn = rng.choices(names, cum_weights=totals)[0]
+                    scores = {**dict.fromkeys(space.names, 0.0), drawn: 1.0}
+                yield position, Answer(scores=scores)
+
+
+def _space_of(query: Query) -> LabelSpace:
+    assert isinstance(query, Classify)
+    return query.item.space
+
+
+def _runs_of_one_space(queries: Sequence[Query]) -> Iterator[tuple[LabelSpace, Iterator[int]]]:
+    """The positions of the queries that follow each other and share their labels, so that those are weighed once."""
+    return groupby(range(len(queries)), key=lambda position: _space_of(queries[position]))
