@@ -4,19 +4,25 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 import bench_harness as bench
-from bench_harness._stats.bootstrap import _draw, _number_groups, measure
+from bench_harness._stats.bootstrap import draw, measure, number_blocks
 from measuring import alone, timed, verdict
 
-RESAMPLES, THROUGH_SKLEARN = 10_000, 500
+RESAMPLES = 10_000
+THROUGH_SKLEARN = 500
 
 
 def compare() -> None:
-    run, metric = bench.run("ecb-paper", model="string-match"), bench.Context().metric("f1")
-    examples, predictions = run.examples, run.predictions
+    run = bench.run("ecb-paper", model="string-match")
+    metric = bench.Context().metric("f1")
+    examples = run.examples
+    predictions = run.predictions
     ours, fast = timed(lambda: measure(bench.Outcomes.of(examples, predictions), [metric], resamples=RESAMPLES))
-    gold, predicted, groups = run.outcomes.gold[:, 0], run.outcomes.predicted[:, 0], _number_groups(examples)
-    draws = _draw(groups.max() + 1, RESAMPLES)[:THROUGH_SKLEARN].astype(int)
-    rows = [np.repeat(np.arange(len(gold)), draw[groups]) for draw in draws]
+    gold = run.outcomes.gold[:, 0]
+    predicted = run.outcomes.predicted[:, 0]
+    block_of = number_blocks(frozenset(example.group for example in examples))
+    blocks = np.array([block_of[example.group] for example in examples])
+    draws = draw(int(blocks.max()) + 1, RESAMPLES)[:THROUGH_SKLEARN].astype(int)
+    rows = [np.repeat(np.arange(len(gold)), counts[blocks]) for counts in draws]
     theirs, slow = timed(lambda: [f1_score(gold[taken], predicted[taken]) for taken in rows])
     slow *= RESAMPLES / THROUGH_SKLEARN
     gap = np.abs(np.array(theirs) - ours.resamples["f1"][:THROUGH_SKLEARN]).max()

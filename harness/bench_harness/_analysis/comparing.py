@@ -1,28 +1,27 @@
 """The paired difference between two runs on the same examples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bench_harness._analysis.leaderboard import subset_of
-from bench_harness._analysis.slicing import measure_slice, metrics_of, outcomes_in, quick_slicers
+from bench_harness._analysis.definitions import are_alike, definition_of, describe
+from bench_harness._analysis.protocols import subset_of
+from bench_harness._analysis.slicers import quick_slicers, title_of_slice
+from bench_harness._analysis.slicing import SliceScorer, metrics_of, require_gold, support_of
+from bench_harness._api.slicer import Slice
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
 from bench_harness._stats.bootstrap import Measured
-from bench_harness._stats.significance import Difference, holm, paired
+from bench_harness._stats.significance import Change, holm
+from bench_harness._store.records import RunRecord
 from bench_harness._store.runs import Run, load_run
 from bench_harness._util.errors import UserError
-from bench_harness._util.yaml import Record
+from bench_harness._util.yaml import Record, later
 
 LEAST_SUPPORT = 10
 
 
-class Change(Difference):
-    first: float
-    second: float
-
-
 class SliceChange(Change):
-    """Its p-value is corrected, by Holm's method, for the number of slices that were tested."""
+    """A change in one slice. Its p-value is corrected, by Holm's method, for the number of slices that were tested."""
 
     by: str
     slice: str
@@ -31,7 +30,7 @@ class SliceChange(Change):
 
 
 class Comparison(Record):
-    """Differences are the first run less the second."""
+    """How two runs differ. Differences are the first run less the second."""
 
     first: str
     second: str
@@ -43,61 +42,128 @@ class Comparison(Record):
     fixed: tuple[str, ...] = ()
     """The examples that only the first run has right."""
     broken: tuple[str, ...] = ()
+    """The examples that only the second run has right."""
+    unlike: dict[str, str] = later({})
+    """The numbers that are not compared because the runs define them otherwise, each with the two definitions."""
 
 
 def compare(first: str | Path | Run, second: str | Path | Run, *, registry: Registry | None = None) -> Comparison:
-    """Compare two runs, as `bench compare` does. Runs that lack their predictions compare by their metrics alone."""
-    a, b = load_run(first), load_run(second)
-    if a.record.data_fingerprint != b.record.data_fingerprint:
-        raise UserError(f"these runs cannot be paired, since their examples differ: {_why_not(a, b)}.")
-    both = [Measured(estimates=dict(run.metrics), resamples=run.resamples) for run in (a, b)]
-    metrics = {name: _change(name, *both) for name in a.metrics if name in b.metrics}
-    comparison = Comparison(first=a.id, second=b.id, examples=a.record.examples, metrics=metrics)
-    if not all((run.path / "predictions.jsonl").exists() for run in (a, b)):
-        return comparison
-    moves = list(_slice_changes(a, b, Context(registry=registry or Registry())))
-    corrected = holm([1.0 if move.p is None else move.p for _, move in moves])
-    moves = [(of, x.model_copy(update={"p": x.p and p})) for (of, x), p in zip(moves, corrected, strict=True)]
-    moves.sort(key=lambda move: -abs(move[1].difference))
-    right = list(zip(a.examples, a.outcomes.correct, b.outcomes.correct, strict=True))
-    details = {
-        "labels": tuple(move for is_label, move in moves if is_label),
-        "slices": tuple(move for is_label, move in moves if not is_label),
-        "fixed": tuple(example.id for example, now, before in right if now and not before),
-        "broken": tuple(example.id for example, now, before in right if before and not now),
-    }
-    return comparison.model_copy(update=details)
+    """Compare two runs, as `bench compare` does.
 
+    Runs compare by their metrics alone if one lacks its predictions, or if they define their headline otherwise.
 
-def _why_not(a: Run, b: Run) -> str:
-    first, second = (
-        f"{r.id} is on {r.examples:,} of {r.task} {r.split}{f' ({subset_of(r)})' if subset_of(r) else ''}"
-        for r in (a.record, b.record)
+    Raises:
+        UserError: If the runs are on different examples, or define all of their task's columns otherwise.
+    """
+    ours = load_run(first)
+    theirs = load_run(second)
+    registry = registry or Registry()
+    for run in (ours, theirs):
+        require_gold(run, "scores to compare")
+    if ours.record.data_fingerprint != theirs.record.data_fingerprint:
+        why = _how_examples_differ(ours.record, theirs.record)
+        raise UserError(f"these runs cannot be paired, since their examples differ: {why}.")
+    shared = [name for name in ours.metrics if name in theirs.metrics]
+    unlike = _unlike_numbers(ours.record, theirs.record, shared, registry)
+    headline = ours.columns[-1]
+    if all(name in unlike for name in ours.columns):
+        raise UserError(f"these runs cannot be compared, since they define {headline} otherwise: {unlike[headline]}.")
+
+    our_numbers = Measured(estimates=dict(ours.metrics), resamples=ours.resamples)
+    their_numbers = Measured(estimates=dict(theirs.metrics), resamples=theirs.resamples)
+    metrics = {name: our_numbers.change_from(their_numbers, name) for name in shared if name not in unlike}
+    comparison = Comparison(
+        first=ours.id, second=theirs.id, examples=ours.record.examples, metrics=metrics, unlike=unlike
     )
-    alike = first.removeprefix(a.id) == second.removeprefix(b.id)
-    return "the data's ids, texts or labels changed between them" if alike else f"{first}, and {second}"
+    if headline in unlike or not have_predictions(ours, theirs):
+        return comparison
+    labels, slices = _moves(ours, theirs, Context(registry=registry))
+    fixed = _right_alone(ours, theirs)
+    broken = _right_alone(theirs, ours)
+    return comparison.model_copy(update={"labels": labels, "slices": slices, "fixed": fixed, "broken": broken})
 
 
-def _change(name: str, a: Measured, b: Measured) -> Change:
-    first, second = a.estimates[name].value, b.estimates[name].value
-    test = paired(first - second, a.resamples.get(name, ()), b.resamples.get(name, ()))
-    return Change(first=first, second=second, **dict(test))
+def have_predictions(*runs: Run) -> bool:
+    """Whether all these runs keep their predictions, which those that ship with bench do not."""
+    return all((run.path / "predictions.jsonl").exists() for run in runs)
 
 
-def _slice_changes(a: Run, b: Run, context: Context) -> Iterator[tuple[bool, SliceChange]]:
-    """Each slice's change, and whether the slice is a single label."""
-    metrics, seen = metrics_of(a, context, a.columns[-1:]), set()
-    for by, parts in quick_slicers(a, context):
+def _how_examples_differ(first: RunRecord, second: RunRecord) -> str:
+    if _examples_of(first) == _examples_of(second):
+        return "the data's ids, texts or labels changed between them"
+    return f"{first.id} is on {_examples_of(first)}, and {second.id} is on {_examples_of(second)}"
+
+
+def _examples_of(record: RunRecord) -> str:
+    words = f"{record.examples:,} of {record.task} {record.split}"
+    subset = subset_of(record)
+    return f"{words} ({subset})" if subset else words
+
+
+def _unlike_numbers(first: RunRecord, second: RunRecord, numbers: Sequence[str], registry: Registry) -> dict[str, str]:
+    unlike = {}
+    for number in numbers:
+        ours = definition_of(first, number, registry)
+        theirs = definition_of(second, number, registry)
+        if not are_alike(ours, theirs):
+            unlike[number] = f"{first.id} has {describe(ours, theirs)}, and {second.id} has {describe(theirs, ours)}"
+    return unlike
+
+
+def _right_alone(run: Run, other: Run) -> tuple[str, ...]:
+    """The ids of the examples that this run has right and the other has wrong."""
+    right_in_other = {
+        example.id for example, is_right in zip(other.examples, other.outcomes.correct, strict=True) if is_right
+    }
+    outcomes = zip(run.examples, run.outcomes.correct, strict=True)
+    return tuple(example.id for example, is_right in outcomes if is_right and example.id not in right_in_other)
+
+
+def _moves(first: Run, second: Run, context: Context) -> tuple[tuple[SliceChange, ...], tuple[SliceChange, ...]]:
+    """The changes in single labels and in other slices, each with the largest first."""
+    tested = list(_slice_changes(first, second, context))
+    corrected = holm([1.0 if change.p is None else change.p for _, change in tested])
+    labels = []
+    slices = []
+    for (part, change), p in zip(tested, corrected, strict=True):
+        move = change if change.p is None else change.model_copy(update={"p": p})
+        if part.labels is not None and list(part.labels) == [part.name]:
+            labels.append(move)
+        else:
+            slices.append(move)
+    return _largest_first(labels), _largest_first(slices)
+
+
+def _largest_first(changes: Sequence[SliceChange]) -> tuple[SliceChange, ...]:
+    return tuple(sorted(changes, key=lambda change: -abs(change.difference)))
+
+
+def _slice_changes(first: Run, second: Run, context: Context) -> Iterator[tuple[Slice, SliceChange]]:
+    """Each slice that is large enough, with its change. Both runs are measured by the first run's metrics."""
+    metrics = metrics_of(first, context, first.columns[-1:])
+    our_scorer = SliceScorer(first, metrics)
+    their_scorer = SliceScorer(second, metrics)
+    for by, part in _distinct_slices(first, context):
+        outcomes = our_scorer.outcomes(part)
+        support = support_of(outcomes)
+        if support < LEAST_SUPPORT:
+            continue
+        ours = our_scorer.measure(part, outcomes)
+        theirs = their_scorer.measure(part, their_scorer.outcomes(part))
+        if found := [name for name in ours.estimates if name in theirs.estimates]:
+            name = our_scorer.headline(found, wanted=first.columns[-1:])
+            change = dict(ours.change_from(theirs, name))
+            title = title_of_slice(part.name, part.column)
+            yield part, SliceChange(by=by, slice=title, metric=name, support=support, **change)
+
+
+def _distinct_slices(run: Run, context: Context) -> Iterator[tuple[str, Slice]]:
+    """The slices that select some examples or labels, each selection once, with the names of their slicers."""
+    seen = set()
+    for by, parts in quick_slicers(run, context):
         for part in parts:
-            key = tuple(None if x is None else tuple(x) for x in (part.rows, part.labels))
-            if part.predictions is not None or key in seen or not (outcomes := outcomes_in(a, part)).examples:
-                continue
-            seen.add(key)
-            support = int(outcomes.gold.sum()) if outcomes.labels else len(outcomes.examples)
-            if support < LEAST_SUPPORT:
-                continue
-            both = [measure_slice(x, part, metrics) for x in (outcomes, outcomes_in(b, part))]
-            for name in [n for n in (a.columns[-1], "f1") if all(n in side.estimates for side in both)][:1]:
-                title = f"{part.name} + {part.column}" if part.column else part.name
-                change = SliceChange(by=by, slice=title, metric=name, support=support, **dict(_change(name, *both)))
-                yield part.labels == [part.name], change
+            rows = None if part.rows is None else tuple(part.rows)
+            labels = None if part.labels is None else tuple(part.labels)
+            if part.predictions is None and rows != () and (rows, labels) not in seen:
+                seen.add((rows, labels))
+                yield by, part

@@ -1,42 +1,25 @@
-"""Ranking runs that were scored on the same examples, beside the published rows."""
+"""Ranking runs that were scored on the same examples in the same way, beside the published rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import stdev
-from typing import Literal
 
-from bench_harness._api.task import Card
+from bench_harness._analysis.definitions import by_definition, describe
+from bench_harness._analysis.protocols import follows, protocol_of, subset_of
+from bench_harness._analysis.standings import Layout, Standing, in_order, published_row, ranked_rows, shared_settings
+from bench_harness._api.task import Card, Published
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
-from bench_harness._stats.averages import mean_estimates, mean_resamples, system_names
-from bench_harness._stats.significance import holm, paired
-from bench_harness._store.records import Estimate, RunRecord
-from bench_harness._store.runs import Run, list_runs
-from bench_harness._util.errors import UserError, unknown
+from bench_harness._store.records import Definition, Estimate
+from bench_harness._store.runs import Run, list_runs, with_sound_resamples
+from bench_harness._util.errors import UserError, log, some, unknown
 from bench_harness._util.folders import runs_dir, shipped
-from bench_harness._util.yaml import Record
-
-LEVEL = 0.05
-
-
-class Standing(Record):
-    system: str
-    origin: Literal["run", "project", "published"]
-    """`project` is a run that ships with bench."""
-    metrics: dict[str, Estimate]
-    rank: int | None = None
-    tied: bool = False
-    """Whether a paired test, corrected by Holm's method, cannot tell it from the best."""
-    runs: tuple[str, ...] = ()
-    """One for each seed."""
-    spread: float | None = None
-    """The standard deviation over seeds of the number that ranks."""
-    source: str = ""
-    note: str = ""
+from bench_harness._util.yaml import Record, later
 
 
 class Leaderboard(Record):
-    """The systems that were scored on one set of examples."""
+    """The systems that were scored on one set of examples, with one definition of the number that ranks them."""
 
     task: str
     split: str
@@ -46,6 +29,10 @@ class Leaderboard(Record):
     columns: tuple[str, ...]
     sort: str
     rows: tuple[Standing, ...]
+    definition: str = later("")
+    """How the number that ranks is defined, if not as usual or not as on the task's other boards."""
+    settings: dict[str, str] = later({})
+    """The metrics' settings that all the runs share."""
 
 
 def leaderboard(
@@ -57,130 +44,179 @@ def leaderboard(
     project: bool = True,
     registry: Registry | None = None,
 ) -> list[Leaderboard]:
-    """A board for each task and set of examples. With no task, those that the runs are of.
+    """A board for each task, set of examples and definition of the number that ranks, as `bench leaderboard` prints.
 
-    `runs` are by default those in the runs folder. `project` adds the results that ship with bench.
+    Args:
+        tasks: Names, or paths of cards. With none, those that the runs are of.
+        split: By default the task's usual one or, if no run is on that, one that a run is on.
+        metrics: The numbers to show. By default the card's columns.
+        sort: The number that ranks. By default the headline.
+        runs: By default those in the runs folder.
+        project: Whether to add the results that ship with bench.
+        registry: Where tasks and metrics are looked up.
     """
+    registry = registry or Registry()
     own = list_runs() if runs is None else list(runs)
     measured = list_runs(shipped("results")) if project else []
+    names = list(map(str, tasks)) or [run.record.task for run in own or measured]
     boards = []
-    for task in dict.fromkeys(map(str, tasks) if tasks else (run.record.task for run in own or measured)):
+    for task in dict.fromkeys(names):
         card = _card(task, own + measured, registry)
-        mine = [run for run in own if run.record.task == card.name]
-        splits = [split] if split else sorted({run.record.split for run in mine}, key=card.default_split.__ne__)
-        if split and split not in card.splits:
-            raise unknown("split", split, card.splits, where=card.name)
-        for name in splits[: 1 if tasks else None] or [card.default_split]:
-            found = [run for run in measured + mine if (run.record.task, run.record.split) == (card.name, name)]
-            boards += _boards(card, name, found, {run.path for run in mine}, metrics, sort)
+        mine = _rankable(own, card, split)
+        splits = _splits(card, split, mine)
+        for name in splits[:1] if tasks else splits:
+            own_runs = [run for run in mine if run.record.split == name]
+            found = _rankable(measured, card, name) + own_runs
+            published = [row for row in card.published if row.split == name]
+            if layout := _layout(card, found, published, metrics, sort, registry):
+                paths = frozenset(run.path for run in own_runs)
+                boards += _BoardMaker(card, name, layout, paths, registry).boards(found, published)
     if not boards:
-        raise UserError(f"there are no such runs in {runs_dir()}. Make one with `bench run`.")
+        raise UserError(f"there are no such runs with scores in {runs_dir()}. Make one with `bench run`.")
     return boards
 
 
-def _card(task: str, runs: Sequence[Run], registry: Registry | None) -> Card:
-    cards = {run.record.task: run.record.card for run in runs}
+def best_beside(run: Run, registry: Registry) -> Standing | None:
+    """The best of the other rows that a run's headline can be compared with: measured here, shipped or published."""
+    record = run.record
+    others = [other for other in list_runs() if other.record.data_fingerprint == record.data_fingerprint]
+    rivals = [other for other in others if other.id != run.id and other.record.labelled]
+    is_shipped = shipped("results") in run.path.resolve().parents
+    headline = run.columns[-1]
+    boards = leaderboard(
+        record.task, split=record.split, sort=headline, runs=[*rivals, run], project=not is_shipped, registry=registry
+    )
+    for board in boards:
+        if any(run.id in row.runs for row in board.rows):
+            return next((row for row in board.rows if run.id not in row.runs and headline in row.metrics), None)
+    return None
+
+
+def _card(task: str, runs: Sequence[Run], registry: Registry) -> Card:
+    """The card of the task's newest run, so that its runs can be ranked without its plugin or its data."""
+    cards = {run.record.task: run.record.card for run in sorted(runs, key=lambda run: run.record.created)}
     if task in cards:
         return cards[task]
-    registry = registry or Registry()
-    if "." not in task and task not in registry.names("task"):
+    if "." not in task and task.partition(":")[0] not in registry.names("task"):
         raise unknown("task", task, sorted({*cards, *registry.names("task")}))
     return Context(registry=registry).task(task).card
 
 
-def subset_of(record: RunRecord) -> str:
-    """How a run's examples differ from the whole split."""
-    words = ["sample, no benchmark"] if record.sample else []
-    return ", ".join([*words, *([f"--limit {record.limit}"] if record.limit else []), *record.task_changes])
+def _rankable(runs: Sequence[Run], card: Card, split: str | None) -> list[Run]:
+    """The task's runs, on this split if one is given, less those that are unlabelled or damaged."""
+    found = [run for run in runs if run.record.task == card.name and split in (None, run.record.split)]
+    if unlabelled := [run.id for run in found if not run.record.labelled]:
+        log.info("not ranked, since their split has no labels: %s", some(unlabelled))
+    return with_sound_resamples(run for run in found if run.record.labelled)
 
 
-def _boards(
-    card: Card, split: str, runs: Sequence[Run], own: set[Path], metrics: Sequence[str], sort: str | None
-) -> list[Leaderboard]:
-    published = [
-        Standing(
-            system=row.system,
-            origin="published",
-            metrics={name: Estimate(value=value) for name, value in row.metrics.items()},
-            source=row.source,
-            note=row.caveat,
-        )
-        for row in card.published
-        if row.split == split
-    ]
-    scored: list[Standing | Run] = [*published, *runs]
-    known = {name: x.better for row in scored for name, x in row.metrics.items()}
-    metrics, sort = [name.replace("-", "_") for name in metrics], sort and sort.replace("-", "_")
-    for name in {*metrics, *filter(None, [sort])} - set(known) if known else ():
-        raise unknown("metric", name, known, where=card.name)
-    columns = metrics or [name for name in card.column_names if name in known] or list(known)[:1]
-    if not columns:
-        return []
-    key = sort or (card.column_names[-1] if card.column_names[-1] in columns else columns[0])
-    columns, sign = list(dict.fromkeys([*columns, key])), -1 if known[key] == "higher" else 1
+def _splits(card: Card, split: str | None, runs: Sequence[Run]) -> list[str]:
+    """The split that was asked for, or else those of the runs, with the task's usual one first."""
+    if split is None:
+        found = {run.record.split for run in runs} or {card.default_split}
+        return sorted(found, key=lambda name: (name != card.default_split, name))
+    if split not in card.splits and not runs:
+        raise unknown("split", split, card.splits, where=card.name)
+    return [split]
 
-    def board(members: Sequence[Run], extra: Sequence[Standing]) -> Leaderboard:
-        rows = [*_ranked(members, own, columns, key, sign), *extra]
-        rows.sort(key=lambda row: sign * row.metrics[key].value if key in row.metrics else float("inf"))
-        subset = min((subset_of(run.record) for run in members), key=len, default="")
-        count = members[0].record.examples if members else None
+
+def _layout(
+    card: Card,
+    runs: Sequence[Run],
+    published: Sequence[Published],
+    metrics: Sequence[str],
+    sort: str | None,
+    registry: Registry,
+) -> Layout | None:
+    """Which numbers the boards of a split show. There is none if nothing has a number."""
+    known = {name: Estimate(value=0) for row in published for name in row.metrics}
+    measured = {name: estimate for run in runs for name, estimate in run.metrics.items()}
+    known |= measured
+    if not known:
+        return None
+    asked = [name.replace("-", "_") for name in metrics]
+    key = (sort or "").replace("-", "_")
+    if unknown_names := [name for name in (*asked, key) if name and name not in known]:
+        raise unknown("metric", unknown_names[0], known, where=card.name)
+    columns = asked or [name for name in card.column_names if name in known] or list(known)[:1]
+    if not key:
+        key = card.column_names[-1] if card.column_names[-1] in columns else columns[0]
+    if not {*columns, key} <= set(measured):
+        known |= _declared_scales(card, registry) | measured
+    return Layout(columns=tuple(dict.fromkeys([*columns, key])), sort=key, scales=known)
+
+
+def _declared_scales(card: Card, registry: Registry) -> dict[str, Estimate]:
+    """A published row has bare values. Where no run gives their units and directions, the card's metrics do."""
+    scales = {}
+    for name in card.metric_names:
+        with suppress(UserError):
+            metric = Context(registry=registry).metric(name)
+            for number, better in metric.directions.items():
+                scales[number] = Estimate(value=0, better=better, unit=metric.units.get(number, ""))
+    return scales
+
+
+@dataclass(frozen=True)
+class _BoardMaker:
+    """Makes the boards of one split of a task. `own` has the folders of the user's runs."""
+
+    card: Card
+    split: str
+    layout: Layout
+    own: frozenset[Path]
+    registry: Registry
+
+    def boards(self, runs: Sequence[Run], published: Sequence[Published]) -> list[Leaderboard]:
+        """Those on the whole split come first. Others are shown only if they hold a user's run or a published row."""
+        by_examples: dict[str, list[Run]] = {}
+        for run in runs:
+            by_examples.setdefault(run.record.data_fingerprint, []).append(run)
+        whole: list[Leaderboard] = []
+        parts: list[Leaderboard] = []
+        placed: list[Published] = []
+        for same_examples in by_examples.values():
+            for definition, wording, members in self._by_definition(same_examples):
+                beside = [row for row in published if any(follows(run.record, definition, row) for run in members)]
+                placed += beside
+                if any(not subset_of(run.record) for run in members):
+                    whole.append(self._board(members, beside, definition=wording))
+                elif beside or any(run.path in self.own for run in members):
+                    parts.append(self._board(members, beside, definition=wording))
+        if whole:
+            return [*whole, *parts]
+        return [*self._published_boards([row for row in published if row not in placed]), *parts]
+
+    def _by_definition(self, runs: Sequence[Run]) -> list[tuple[Definition | None, str, list[Run]]]:
+        """Each definition of the number that ranks, its wording and its runs. Those that lack it join the first."""
+        sets = by_definition(runs, self.layout.sort, self.registry)
+        lacking = [run for run in runs if self.layout.sort not in run.metrics]
+        if not sets:
+            return [(None, "", lacking)]
+        sets.sort(key=lambda pair: bool(pair[0].options))
+        sets[0][1].extend(lacking)
+        definitions = [definition for definition, _ in sets]
+        return [(definition, describe(definition, *definitions), members) for definition, members in sets]
+
+    def _published_boards(self, published: Sequence[Published]) -> list[Leaderboard]:
+        """A board with no runs for each protocol."""
+        by_protocol: dict[str, list[Published]] = {}
+        for row in published:
+            protocol = ", ".join(f"{key}={value}" for key, value in sorted(protocol_of(row).items()))
+            by_protocol.setdefault(protocol, []).append(row)
+        return [self._board([], rows, definition=protocol) for protocol, rows in by_protocol.items()]
+
+    def _board(self, runs: Sequence[Run], published: Sequence[Published], *, definition: str) -> Leaderboard:
+        rows = ranked_rows(runs, self.own, self.layout, self.registry)
+        rows += [published_row(row, self.layout) for row in published]
         return Leaderboard(
-            task=card.name,
-            split=split,
-            subset=subset,
-            examples=count,
-            columns=tuple(columns),
-            sort=key,
-            rows=tuple(rows),
+            task=self.card.name,
+            split=self.split,
+            subset=min((subset_of(run.record) for run in runs), key=len, default=""),
+            examples=runs[0].record.examples if runs else None,
+            columns=self.layout.columns,
+            sort=self.layout.sort,
+            rows=tuple(in_order(rows, self.layout)),
+            definition=definition,
+            settings=shared_settings(runs),
         )
-
-    sets: dict[str, list[Run]] = {}
-    for run in runs:
-        sets.setdefault(run.record.data_fingerprint, []).append(run)
-    whole = [members for members in sets.values() if any(not subset_of(run.record) for run in members)]
-    parts = [x for x in sets.values() if x not in whole and any(run.path in own for run in x)]
-    first = [board(members, published) for members in whole or [[]] if members or published]
-    return [*first, *(board(members, ()) for members in parts)]
-
-
-def _systems(runs: Iterable[Run], own: set[Path]) -> list[list[Run]]:
-    """For each system, its latest run with each seed. A user's run replaces the project's run of the same system."""
-    runs = list(runs)
-    repeated = {run.record.system_fingerprint for run in runs if run.path in own}
-    systems: dict[tuple[str, str], dict[int, Run]] = {}
-    for run in runs:
-        if run.path in own or run.record.system_fingerprint not in repeated:
-            systems.setdefault((run.record.system_fingerprint, run.record.name), {})[run.record.seed] = run
-    return [list(seeds.values()) for seeds in systems.values()]
-
-
-def _ranked(runs: Sequence[Run], own: set[Path], columns: Sequence[str], key: str, sign: int) -> list[Standing]:
-    systems = _systems(runs, own)
-    estimates = [mean_estimates(seeds, columns) for seeds in systems]
-    values = {i: sign * found[key].value for i, found in enumerate(estimates) if key in found}
-    tied = set()
-    if values:
-        best = min(values, key=values.__getitem__)
-        top = mean_resamples(systems[best], key)
-        tests = {i: paired(0, top, mean_resamples(systems[i], key)).p for i in values if i != best}
-        p_values = {i: p for i, p in tests.items() if p is not None}
-        tied = {i for i, p in zip(p_values, holm(list(p_values.values())), strict=True) if p > LEVEL}
-    return [
-        Standing(
-            system=name,
-            origin="run" if seeds[0].path in own else "project",
-            metrics=estimates[i],
-            rank=1 + sum(value < values[i] for value in values.values()) if i in values else None,
-            tied=i in tied,
-            runs=tuple(run.id for run in seeds),
-            spread=stdev(run.metrics[key].value for run in seeds) if len(seeds) > 1 and i in values else None,
-            note=caveat_of(seeds[0].record),
-        )
-        for i, (name, seeds) in enumerate(zip(system_names([seeds[0] for seeds in systems]), systems, strict=True))
-    ]
-
-
-def caveat_of(record: RunRecord) -> str:
-    if record.options.get("decision.at_least_one"):
-        return "Always answers its top label (decision.at_least_one)."
-    return " ".join(f"With {change}." for change in record.task_changes)

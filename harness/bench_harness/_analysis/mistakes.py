@@ -1,19 +1,20 @@
 """A run's wrong predictions, and a sample of them for a person to sort."""
 
-import math
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from bench_harness._analysis.slicing import build_slicer
-from bench_harness._api.data import Example, Prediction
+from bench_harness._analysis.slicers import build_slicer, title_of_slice
+from bench_harness._analysis.slicing import require_gold
+from bench_harness._api.data import Example, Prediction, text_of
 from bench_harness._api.label_reader import LabelReader
+from bench_harness._api.slicer import Slice
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
 from bench_harness._store.lines import example_line, prediction_line
-from bench_harness._store.records import Estimate
 from bench_harness._store.runs import Run, load_run
 from bench_harness._util.errors import UserError, unknown
 from bench_harness._util.hashing import seeded
@@ -21,12 +22,16 @@ from bench_harness._util.tables import read_table
 from bench_harness._util.text import as_csv
 
 KINDS = ("no prediction", "off-list", "invalid", "synonym of the gold")
-KINDS_BY_HAND = ("false negative", "wrong context", "wrong entity", "no prediction")
-"""Those of Spiliopoulou et al.'s Table 4. A tally takes any others too."""
+"""The kinds of mistake that the core can tell from labels. A metric's verdict may name others."""
+
+LONGEST_CELL = 30_000
+"""A spreadsheet breaks the row of a cell that is much longer."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Mistake:
+    """A wrong prediction. Its `verdict`, if it has one, says how it differs from the gold."""
+
     example: Example
     prediction: Prediction
     kinds: tuple[str, ...]
@@ -34,8 +39,14 @@ class Mistake:
     """The prompts and raw answers, as in `Run.answers`."""
 
     def as_json(self) -> dict[str, Any]:
-        rest = {"prediction": prediction_line(self.prediction), "kinds": self.kinds, "answers": self.answers}
-        return {**example_line(self.example, tags=True), **rest}
+        """The mistake as `bench show --errors --json` prints it."""
+        content = example_line(self.example, tags=True)
+        content |= {"prediction": prediction_line(self.prediction), "kinds": self.kinds, "answers": self.answers}
+        if self.prediction.verdict:
+            content["verdict"] = asdict(self.prediction.verdict)
+        if self.prediction.causes:
+            content["causes"] = self.prediction.causes
+        return content
 
 
 def mistakes(
@@ -49,82 +60,149 @@ def mistakes(
 ) -> list[Mistake]:
     """The wrong predictions: all, those that are wrong about one label, or those in one slice of a slicer."""
     run = load_run(run)
-    rows: Sequence[int] = range(len(run.examples))
-    labels = [set(LabelReader(run.record.card.space).read(label, "--label"))] if label else []
+    require_gold(run, "mistakes")
     if (by is None) != (slice is None):
         raise UserError("to see the mistakes in a slice, give both --by SLICER and --slice NAME.")
+    rows: Sequence[int] = range(len(run.examples))
+    label_sets = []
+    if label:
+        label_sets.append(_label_named(run, label))
     if by is not None and slice is not None:
-        slicer = build_slicer(run, by, options or {}, Context(registry=registry or Registry()))
-        parts = {(f"{x.name} + {x.column}" if x.column else x.name).casefold(): x for x in slicer.slices(run)}
-        if (part := parts.get(slice.casefold())) is None:
-            raise unknown("slice", slice, parts)
-        if part.predictions is not None:
-            raise UserError(f"the slices by {by} are other predictions for the same examples, so they select none.")
-        rows = rows if part.rows is None else part.rows
-        labels += [] if part.labels is None else [set(part.labels)]
+        part = _slice_named(run, by, slice, options or {}, Context(registry=registry or Registry()))
+        if part.rows is not None:
+            rows = part.rows
+        if part.labels is not None:
+            label_sets.append(set(part.labels))
     found = []
-    for i in rows:
-        x, p = run.examples[i], run.predictions[i]
-        if not run.outcomes.correct[i] and all(wanted & (set(x.labels) ^ set(p.labels)) for wanted in labels):
-            found.append(Mistake(example=x, prediction=p, kinds=kinds_of(x, p), answers=run.answers.get(x.id, ())))
+    for row in rows:
+        example = run.examples[row]
+        prediction = run.predictions[row]
+        wrong_labels = set(example.labels) ^ set(prediction.labels)
+        if not run.outcomes.correct[row] and all(wanted & wrong_labels for wanted in label_sets):
+            kinds = kinds_of(example, prediction, run.record.card.synonym_tags)
+            answers = run.answers.get(example.id, ())
+            found.append(Mistake(example=example, prediction=prediction, kinds=kinds, answers=answers))
     return found
 
 
-def kinds_of(example: Example, prediction: Prediction) -> tuple[str, ...]:
-    missed = [x for x in example.space.labels if x.name in example.labels and x.name not in prediction.labels]
-    near = {word.casefold() for x in missed for word in (*x.synonyms, x.tags.get("twin", "")) if word}
+def _label_named(run: Run, label: str) -> set[str]:
+    if run.record.card.kind == "structured":
+        raise UserError(f"--label needs a task of labels, and the answers of {run.record.task} are structures.")
+    return set(LabelReader(run.record.card.space).read(label, "--label"))
+
+
+def _slice_named(run: Run, by: str, name: str, options: Mapping[str, Any], context: Context) -> Slice:
+    slicer = build_slicer(run, by, options, context)
+    parts = {title_of_slice(part.name, part.column).casefold(): part for part in slicer.slices(run)}
+    part = parts.get(name.casefold())
+    if part is None:
+        raise unknown("slice", name, parts)
+    if part.predictions is not None:
+        raise UserError(f"the slices by {by} are other predictions for the same examples, so they select none.")
+    return part
+
+
+def kinds_of(example: Example, prediction: Prediction, synonym_tags: Sequence[str] = ()) -> tuple[str, ...]:
+    """The kinds of mistake that a wrong prediction makes. `synonym_tags` are those of the card."""
+    if example.space.kind == "structured":
+        is_empty = not prediction.structure
+    else:
+        is_empty = not prediction.labels and example.space.kind != "binary"
     said = {word.casefold() for word in (*prediction.labels, *prediction.off_list)}
-    empty = not prediction.labels and example.space.kind != "binary"
-    tests = (empty, prediction.off_list, prediction.valid < 0.5, near & said)
-    return tuple(kind for kind, applies in zip(KINDS, tests, strict=True) if applies)
+    applies = {
+        "no prediction": is_empty,
+        "off-list": bool(prediction.off_list),
+        "invalid": prediction.invalid or prediction.valid < 0.5,
+        "synonym of the gold": not said.isdisjoint(_synonyms_of_missed(example, prediction, synonym_tags)),
+    }
+    kinds = [kind for kind in KINDS if applies[kind]]
+    if prediction.verdict:
+        kinds += prediction.verdict.kinds
+    return tuple(dict.fromkeys(kinds))
+
+
+def _synonyms_of_missed(example: Example, prediction: Prediction, tags: Sequence[str]) -> set[str]:
+    missed = set(example.labels) - set(prediction.labels)
+    words: list[str] = []
+    for label in example.space.labels:
+        if label.name in missed:
+            words += label.synonyms
+            words += [label.tags[tag] for tag in tags if tag in label.tags]
+    return {word.casefold() for word in words}
 
 
 def count_kinds(found: Sequence[Mistake]) -> dict[str, int]:
+    """How many mistakes are of each kind. One can be of several."""
     counts = Counter(kind for mistake in found for kind in mistake.kinds or ("other",))
-    return {kind: counts[kind] for kind in (*KINDS, "other")}
+    if found and found[0].example.space.kind == "structured":
+        return dict(counts.most_common())
+    return {kind: counts[kind] for kind in (*KINDS, *sorted(set(counts) - {"other"}), "other")}
 
 
 def sample_of(found: Sequence[Mistake], count: int, seed: int) -> list[Mistake]:
+    """Some of the mistakes, the same ones for the same seed."""
     return seeded(seed, "mistakes").sample(found, min(count, len(found)))
 
 
+def answer_text(answer: Example | Prediction) -> str:
+    """The gold of an example, or a prediction, as text: its labels or its structure. Empty if it has neither."""
+    if answer.structure is None:
+        return ", ".join(answer.labels)
+    return json.dumps(answer.structure, ensure_ascii=False)
+
+
 def export_mistakes(found: Sequence[Mistake], path: Path) -> None:
-    """A CSV file with an empty column, `kind`. An existing file may hold someone's work, so it is left alone."""
-    rows = [["id", "kind", "inputs", "gold", "predicted", "answer", "automatic kinds"]]
-    for m in found:
-        inputs = "\n".join(f"{name}: {value}" for name, value in m.example.inputs.items())
-        texts = "\n".join(answer["text"] for answer in m.answers if answer.get("text"))
-        rows.append(
-            [
-                m.example.id,
-                "",
-                inputs,
-                *map(", ".join, (m.example.labels, m.prediction.labels)),
-                texts,
-                ", ".join(m.kinds),
-            ]
-        )
+    """Write a CSV file with an empty column, `kind`. An existing file may hold someone's work, so it is left alone."""
     if path.exists():
         raise UserError(f"{path} exists. Choose another name, or delete it.")
-    path.write_text(as_csv(rows), encoding="utf-8-sig", newline="")
+    rows = list(map(_exported, found))
+    columns = ["id", "kind", "inputs", "gold", "predicted", "answer", "automatic kinds"]
+    if any(row["differences"] for row in rows):
+        columns.append("differences")
+    lines = [[_fitted(row[column]) for column in columns] for row in rows]
+    path.write_text(as_csv([columns, *lines]), encoding="utf-8-sig", newline="")
 
 
-def tally(path: Path) -> dict[str, Any]:
+def _exported(mistake: Mistake) -> dict[str, str]:
+    verdict = mistake.prediction.verdict
+    return {
+        "id": mistake.example.id,
+        "kind": "",
+        "inputs": "\n".join(f"{name}: {text_of(value)}" for name, value in mistake.example.inputs.items()),
+        "gold": answer_text(mistake.example),
+        "predicted": answer_text(mistake.prediction),
+        "answer": "\n".join(answer["text"] for answer in mistake.answers if answer.get("text")),
+        "automatic kinds": ", ".join(mistake.kinds),
+        "differences": "\n".join(verdict.notes) if verdict else "",
+    }
+
+
+def _fitted(cell: str) -> str:
+    if len(cell) <= LONGEST_CELL:
+        return cell
+    return f"{cell[:LONGEST_CELL]}… ({len(cell) - LONGEST_CELL:,} more characters)"
+
+
+def kinds_to_fill_in(run: Run) -> str:
+    """Words for what a person may write in the column `kind`."""
+    if not run.record.error_kinds:
+        return "kinds of your own"
+    return f"{', '.join(run.record.error_kinds)}, or kinds of your own"
+
+
+def tally(path: Path, run: Run) -> dict[str, Any]:
     """The share of each kind among the rows that have one, with Wilson's 95% interval."""
+    from scipy.stats import binomtest
+
     table = read_table(path, expect=("id", "kind"))
     column = table.column("kind")
     counts = Counter(LabelReader.key(str(row.values.get(column) or "").replace("_", " ")) for row in table.rows)
-    blank, total, z = counts.pop("", 0), counts.total(), 1.96
+    unsorted = counts.pop("", 0)
+    total = counts.total()
     if not total:
-        raise UserError(f"the column `kind` of {path} is empty. Fill it in with: {', '.join(KINDS_BY_HAND)}.")
+        raise UserError(f"the column `kind` of {path} is empty. Fill it in with {kinds_to_fill_in(run)}.")
     kinds = {}
-    for kind, n in counts.most_common():
-        centre, half = (
-            (n + z * z / 2) / (total + z * z),
-            z * math.sqrt(n * (total - n) / total + z * z / 4) / (total + z * z),
-        )
-        kinds[kind] = {
-            "count": n,
-            **Estimate(value=n / total, low=centre - half, high=centre + half).model_dump(exclude={"better"}),
-        }
-    return {"kinds": kinds, "unsorted": blank}
+    for kind, count in counts.most_common():
+        low, high = binomtest(count, total).proportion_ci(method="wilson")
+        kinds[kind] = {"count": count, "value": count / total, "low": float(low), "high": float(high)}
+    return {"kinds": kinds, "unsorted": unsorted}

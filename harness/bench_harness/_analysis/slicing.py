@@ -1,91 +1,148 @@
-"""A stored run's scores on parts of its examples or labels."""
+"""A stored run's scores on parts of its examples or labels, and the contrast between two parts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from bench_harness._analysis.slicers import build_slicer as build_slicer
+from bench_harness._analysis.slicers import build_slicers, split_contrast, title_of_slice
 from bench_harness._api.metric import Metric, Outcomes
 from bench_harness._api.options import section
 from bench_harness._api.slicer import Slice, Slicer, SliceScore
-from bench_harness._engine.request import checked_options
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
 from bench_harness._stats.bootstrap import Measured, measure
+from bench_harness._stats.significance import Change
 from bench_harness._store.runs import Run, load_run
 from bench_harness._util.errors import UserError, unknown
+from bench_harness._util.yaml import Record
+
+
+class Contrast(Record):
+    """One slice of a run less another. Whole groups are resampled for both at once, so twins stay paired."""
+
+    first: str
+    second: str
+    metrics: dict[str, Change]
+    """Each number in both slices, and their difference with its 95% interval and two-sided p-value."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Slicing:
+    """The scores of a run's slices."""
+
     by: str
     columns: Sequence[str]
     """The numbers to show. The last is the headline."""
     scores: Sequence[SliceScore]
     summary: Mapping[str, Any]
+    axes: tuple[str, str] = ("", "")
+    """What the rows and the columns of a grid are."""
+    contrasts: Sequence[Contrast] = ()
 
     @property
     def is_grid(self) -> bool:
+        """Whether the slices have rows and columns."""
         return any(score.column for score in self.scores)
 
     def as_json(self) -> dict[str, Any]:
-        rows = [{**asdict(x), "metrics": {name: e.model_dump() for name, e in x.metrics.items()}} for x in self.scores]
-        return {"by": self.by, "slices": rows, "summary": self.summary}
+        """The slicing as `bench show --by NAME --json` prints it."""
+        rows = []
+        for score in self.scores:
+            metrics = {name: estimate.model_dump() for name, estimate in score.metrics.items()}
+            rows.append({**asdict(score), "metrics": metrics})
+        content = {"by": self.by, "slices": rows, "summary": self.summary}
+        if any(self.axes):
+            content["axes"] = self.axes
+        if self.contrasts:
+            content["contrasts"] = [contrast.model_dump() for contrast in self.contrasts]
+        return content
 
 
 def slices(
-    run: str | Path | Run, by: str, *, options: Mapping[str, Any] | None = None, registry: Registry | None = None
+    run: str | Path | Run,
+    by: str,
+    *,
+    contrast: tuple[str, str] | None = None,
+    options: Mapping[str, Any] | None = None,
+    registry: Registry | None = None,
 ) -> Slicing:
-    """Score each slice, as `bench show RUN --by NAME` does. `by` names a slicer, a tag or an input."""
-    run, context = load_run(run), Context(registry=registry or Registry())
-    slicer = build_slicer(run, by, options or {}, context)
-    metrics = metrics_of(run, context, [*run.columns, slicer.headline], extra=slicer.metrics)
-    scores = []
-    for part in slicer.slices(run):
-        if (outcomes := outcomes_in(run, part)).examples:
-            support = int(outcomes.gold.sum()) if outcomes.labels else len(outcomes.examples)
-            estimates = measure_slice(outcomes, part, metrics).estimates
-            count = len(outcomes.examples)
-            scores.append(
-                SliceScore(name=part.name, column=part.column, examples=count, support=support, metrics=estimates)
-            )
-    found = dict.fromkeys(name for score in scores for name in score.metrics)
+    """Score each slice of a run, as `bench show RUN --by NAME` does.
+
+    Args:
+        run: A run, or what `load_run` takes.
+        by: A slicer, a tag or an input. `A+B` crosses two, and `A=FIRST vs SECOND` also gives the `contrast`.
+        contrast: Two slices, to test the first less the second. Two columns of a grid are contrasted in each row,
+            and two rows in each column.
+        options: The slicer's, as in `{"slicer.bins": 3}`.
+        registry: Where slicers and metrics are looked up.
+    """
+    return slicings(load_run(run), [by], contrast=contrast, options=options, registry=registry)[0]
+
+
+def slicings(
+    run: Run,
+    names: Sequence[str],
+    *,
+    contrast: tuple[str, str] | None = None,
+    options: Mapping[str, Any] | None = None,
+    registry: Registry | None = None,
+) -> list[Slicing]:
+    """What `slices` gives for each of several names, which share the options."""
+    require_gold(run, "slices to score")
+    context = Context(registry=registry or Registry())
+    requests = [split_contrast(run, name) for name in names]
+    slicers = build_slicers(run, [by for by, _ in requests], options or {}, context)
+    return [
+        score_slices(run, by, slicer, list(slicer.slices(run)), context, contrast=contrast or declared)
+        for (by, declared), slicer in zip(requests, slicers, strict=True)
+    ]
+
+
+def require_gold(run: Run, wanted: str) -> None:
+    """Refuse a run on an unlabelled split. `wanted` is what it therefore lacks."""
+    if not run.record.labelled:
+        record = run.record
+        raise UserError(f"the run {run.id} has no {wanted}, since {record.task} {record.split} has no labels.")
+
+
+def score_slices(
+    run: Run,
+    by: str,
+    slicer: Slicer,
+    parts: Sequence[Slice],
+    context: Context,
+    *,
+    contrast: tuple[str, str] | None = None,
+) -> Slicing:
+    """The scores of some of a slicer's slices. Those without an example are left out."""
+    scorer = SliceScorer(run, metrics_of(run, context, [*run.columns, slicer.headline], extra=slicer.metrics))
+    parts = [part for part in parts if part.rows is None or len(part.rows)]
+    scores = [scorer.score(part) for part in parts]
+    found = list(dict.fromkeys(name for score in scores for name in score.metrics))
     if not found:
         raise UserError(f"this run has no slices by {by} that its metrics can measure.")
-    headline = next((name for name in (slicer.headline, run.columns[-1], "f1") if name in found), [*found][-1])
-    shown = [name for name in run.columns if name in found] or [*found]
-    columns = [*(name for name in shown if name != headline), headline]
-    return Slicing(by=by, columns=columns, scores=scores, summary=slicer.summary(run, scores))
-
-
-def build_slicer(run: Run, by: str, options: Mapping[str, Any], context: Context) -> Slicer:
-    names = context.registry.names("slicer")
-    if by.partition(":")[0] not in names:
-        fields = [*run.record.card.inputs, *run.examples[0].tags]
-        if (field := next((x for x in fields if x.casefold() == by.casefold().replace(" ", "_")), None)) is None:
-            raise unknown("slicer, tag or input", by, [*names, *fields])
-        by = f"column:{field}"
-    slicer: Slicer = context.build("slicer", by, section(checked_options(options, ("slicer",)), "slicer")).value
-    return slicer
-
-
-def quick_slicers(run: Run, context: Context) -> Iterator[tuple[str, list[Slice]]]:
-    """Every slicing that suits the run and need not be asked for, with its slices."""
-    names = [entry.component.name for entry in context.registry.entries("slicer") if not entry.component.argument]
-    tags = [tag for tag in run.examples[0].tags if len({x.tags.get(tag) for x in run.examples}) <= 30]
-    for name in dict.fromkeys([*names, *tags]):
-        with suppress(UserError):
-            slicer = build_slicer(run, name, {}, context)
-            if not slicer.on_request and len(parts := list(slicer.slices(run))) > 1:
-                yield name, parts
+    headline = scorer.headline(found, wanted=[slicer.headline, run.columns[-1]])
+    shown = [name for name in run.columns if name in found] or found
+    pairs = _contrasted(parts, *contrast) if contrast else []
+    return Slicing(
+        by=by,
+        columns=[*(name for name in shown if name != headline), headline],
+        scores=scores,
+        summary=slicer.summary(run, scores),
+        axes=slicer.axes,
+        contrasts=[scorer.contrast(first, second) for first, second in pairs],
+    )
 
 
 def metrics_of(run: Run, context: Context, numbers: Sequence[str], *, extra: Sequence[str] = ()) -> list[Metric]:
     """Those of the run's metrics that are installed and give these numbers, and one that can score single labels."""
     metrics: list[Metric] = []
     for name in dict.fromkeys([*run.record.metric_names, *extra]):
-        if name in context.registry.names("metric"):
+        if name.partition(":")[0] in context.registry.names("metric"):
             metric = context.metric(name, section(run.record.options, f"metric.{name}"))
             is_first_by_label = metric.by_label and not any(other.by_label for other in metrics)
             if is_first_by_label or not set(numbers).isdisjoint(metric.directions):
@@ -93,16 +150,100 @@ def metrics_of(run: Run, context: Context, numbers: Sequence[str], *, extra: Seq
     return metrics
 
 
-def outcomes_in(run: Run, part: Slice) -> Outcomes:
-    outcomes = run.outcomes if part.predictions is None else replace(run.outcomes, predictions=part.predictions)
-    outcomes = outcomes if part.rows is None else outcomes.take(part.rows)
-    return outcomes if part.labels is None or not outcomes.examples else outcomes.only(part.labels)
+class SliceScorer:
+    """Measures slices of one run, each with those of some metrics that make sense on it."""
+
+    def __init__(self, run: Run, metrics: Sequence[Metric]) -> None:
+        self._run = run
+        self._metrics = metrics
+        self._group_sizes = Counter(example.group for example in run.examples)
+
+    def outcomes(self, part: Slice) -> Outcomes:
+        """The outcomes in a slice that has examples."""
+        outcomes = self._run.outcomes
+        if part.predictions is not None:
+            outcomes = replace(outcomes, predictions=part.predictions)
+        if part.rows is not None:
+            outcomes = outcomes.take(part.rows)
+        if part.labels is not None:
+            outcomes = outcomes.only(part.labels)
+        return outcomes
+
+    def measure(self, part: Slice, outcomes: Outcomes, *, among: Collection[str] = ()) -> Measured:
+        """The numbers of a slice, whose outcomes these are. `among` are the groups to resample, if not its own."""
+        usable = []
+        for metric in self._metrics:
+            if part.labels is not None and not metric.by_label:
+                continue
+            if metric.whole_groups and self._cuts_a_group(outcomes):
+                continue
+            with suppress(UserError):
+                metric.check(outcomes.examples)
+                usable.append(metric)
+        return measure(outcomes, usable, among=among)
+
+    def _cuts_a_group(self, outcomes: Outcomes) -> bool:
+        sizes = Counter(example.group for example in outcomes.examples)
+        return any(size < self._group_sizes[group] for group, size in sizes.items())
+
+    def score(self, part: Slice) -> SliceScore:
+        """The size and the numbers of a slice."""
+        outcomes = self.outcomes(part)
+        return SliceScore(
+            name=part.name,
+            column=part.column,
+            examples=len(outcomes.examples),
+            support=support_of(outcomes),
+            metrics=self.measure(part, outcomes).estimates,
+        )
+
+    def contrast(self, first: Slice, second: Slice) -> Contrast:
+        """The first slice less the second, in every number that both have."""
+        first_outcomes = self.outcomes(first)
+        second_outcomes = self.outcomes(second)
+        groups = {example.group for example in (*first_outcomes.examples, *second_outcomes.examples)}
+        ours = self.measure(first, first_outcomes, among=groups)
+        theirs = self.measure(second, second_outcomes, among=groups)
+        return Contrast(
+            first=title_of_slice(first.name, first.column),
+            second=title_of_slice(second.name, second.column),
+            metrics={name: ours.change_from(theirs, name) for name in ours.estimates if name in theirs.estimates},
+        )
+
+    def headline(self, found: Sequence[str], *, wanted: Iterable[str]) -> str:
+        """The first wanted number that was found or, failing those, the last of a metric that scores single labels."""
+        by_label = [list(metric.directions)[-1] for metric in self._metrics if metric.by_label]
+        return next((name for name in (*wanted, *by_label) if name in found), found[-1])
 
 
-def measure_slice(outcomes: Outcomes, part: Slice, metrics: Sequence[Metric]) -> Measured:
-    usable = []
-    for metric in metrics:
-        with suppress(UserError):
-            metric.check(outcomes.examples)
-            usable += [metric] if metric.by_label or part.labels is None else []
-    return measure(outcomes, usable)
+def support_of(outcomes: Outcomes) -> int:
+    """The gold labels in some outcomes or, where labels are not fixed, the examples."""
+    return int(outcomes.gold.sum()) if outcomes.labels else len(outcomes.examples)
+
+
+def _contrasted(parts: Sequence[Slice], first: str, second: str) -> list[tuple[Slice, Slice]]:
+    """The pairs of slices that two names stand for: two slices, two columns in each row, or two rows in each column."""
+    if first == second:
+        raise UserError(f"a contrast needs two slices, and both are '{first}'.")
+    by_title = {title_of_slice(part.name, part.column): part for part in parts}
+    by_row: dict[str, dict[str, Slice]] = {}
+    by_column: dict[str, dict[str, Slice]] = {}
+    for part in parts:
+        if part.column:
+            by_row.setdefault(part.name, {})[part.column] = part
+            by_column.setdefault(part.column, {})[part.name] = part
+    known = [*by_column, *by_row, *by_title]
+    first, second = (_as_spelt(name, known) for name in (first, second))
+    for lines in ([by_title], by_row.values(), by_column.values()):
+        if pairs := [(line[first], line[second]) for line in lines if first in line and second in line]:
+            return pairs
+    raise UserError(f"no row or column of this grid has examples of both '{first}' and '{second}'.")
+
+
+def _as_spelt(name: str, known: Sequence[str]) -> str:
+    if name in known:
+        return name
+    for candidate in known:
+        if candidate.casefold() == name.casefold():
+            return candidate
+    raise unknown("slice", name, known)

@@ -1,44 +1,99 @@
 """Several runs as one row: their mean, with the interval of that mean where they share their examples."""
 
+from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
+from dataclasses import dataclass
+from itertools import takewhile
+from statistics import fmean, stdev
 
 from bench_harness._stats.significance import interval
-from bench_harness._store.records import Estimate
+from bench_harness._store.records import Estimate, RunRecord
 from bench_harness._store.runs import Run
+
+LONGEST_VALUE = 20
+"""The characters of an option's value that a system's name shows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread:
+    """How far a number varies over several runs."""
+
+    least: float
+    most: float
+    deviation: float
+    """The sample's standard deviation."""
+
+
+def spread_of(runs: Sequence[Run], metric: str) -> Spread | None:
+    """The spread of a number that all these runs have. One run has none."""
+    if len(runs) < 2:
+        return None
+    values = [run.metrics[metric].value for run in runs]
+    return Spread(least=min(values), most=max(values), deviation=stdev(values))
 
 
 def mean_resamples(runs: Sequence[Run], metric: str) -> Sequence[float | None]:
+    """The runs' mean on each resample. Runs on different examples share no resamples."""
     if len(runs) == 1:
         return runs[0].resamples.get(metric, ())
     if len({run.record.data_fingerprint for run in runs}) > 1:
         return ()
     draws = zip(*(run.resamples.get(metric, ()) for run in runs), strict=False)
-    return [None if None in draw else fmean(filter(lambda x: x is not None, draw)) for draw in draws]
+    return [None if None in values else fmean(values) for values in draws]
 
 
 def mean_estimates(runs: Sequence[Run], metrics: Sequence[str]) -> dict[str, Estimate]:
-    """Those of the metrics that every run has."""
-    estimates = {}
-    for name in (name for name in metrics if all(name in run.metrics for run in runs)):
-        estimates[name] = runs[0].metrics[name]
-        if len(runs) > 1:
-            low, high = interval([x for x in mean_resamples(runs, name) if x is not None])
-            value = fmean(run.metrics[name].value for run in runs)
-            estimates[name] = Estimate(value=value, low=low, high=high, better=estimates[name].better)
-    return estimates
+    """The means of those numbers that every run has, and that no two of them record unlike definitions of."""
+    return {name: _mean(runs, name) for name in metrics if _can_be_averaged(runs, name)}
+
+
+def _can_be_averaged(runs: Sequence[Run], name: str) -> bool:
+    recorded = [run.record.definitions[name] for run in runs if name in run.record.definitions]
+    return all(name in run.metrics for run in runs) and all(definition == recorded[0] for definition in recorded)
+
+
+def _mean(runs: Sequence[Run], name: str) -> Estimate:
+    first = runs[0].metrics[name]
+    if len(runs) == 1:
+        return first
+    low, high = interval([value for value in mean_resamples(runs, name) if value is not None])
+    value = fmean(run.metrics[name].value for run in runs)
+    return Estimate(value=value, low=low, high=high, better=first.better, unit=first.unit)
 
 
 def system_names(runs: Sequence[Run]) -> list[str]:
     """Each run's system, with the options that tell it from its namesakes or, failing those, its id."""
-    names = []
+    namesakes: dict[str, list[RunRecord]] = {}
     for run in runs:
-        record = run.record
-        others = [x.record for x in runs if x is not run and x.record.system == record.system]
-        keys = dict.fromkeys(key for x in (record, *others) for key in x.set_by_user)
-        differing = [key for key in keys if any(x.options.get(key) != record.options.get(key) for x in others)]
-        given = {key.partition(".")[2]: record.options.get(key) for key in differing if key in record.set_by_user}
-        shown = {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in given.items()}
-        words = [f"{key}={value if len(value) <= 20 else value[:19] + '…'}" for key, value in shown.items()]
-        names.append(" ".join([record.system, *words]))
-    return [name if names.count(name) == 1 else f"{name} ({run.id})" for name, run in zip(names, runs, strict=True)]
+        namesakes.setdefault(run.record.system, []).append(run.record)
+    names = [_name_among(run.record, namesakes[run.record.system]) for run in runs]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} ({run.id})" for name, run in zip(names, runs, strict=True)]
+
+
+def _name_among(record: RunRecord, namesakes: Sequence[RunRecord]) -> str:
+    words = [record.system]
+    for key in record.set_by_user:
+        values = {_as_typed(other.options.get(key)) for other in namesakes}
+        if len(values) > 1:
+            words.append(f"{key.partition('.')[2]}={_shortened(_as_typed(record.options.get(key)), values)}")
+    return " ".join(words)
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return " ".join(str(value).split())
+
+
+def _shortened(value: str, rivals: set[str]) -> str:
+    """A long value, such as a template, is shown from the word at which it parts from the other long ones."""
+    if len(value) <= LONGEST_VALUE:
+        return value
+    long_ones = [rival.split() for rival in rivals if len(rival) > LONGEST_VALUE]
+    shared = list(takewhile(lambda words: len(set(words)) == 1, zip(*long_ones, strict=False)))
+    if len(long_ones) > 1 and shared:
+        value = "…" + " ".join(value.split()[len(shared) :])
+    if len(value) > LONGEST_VALUE:
+        value = value[: LONGEST_VALUE - 1] + "…"
+    return value

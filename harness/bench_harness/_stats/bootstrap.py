@@ -1,65 +1,121 @@
 """Bootstrap intervals over groups, for every metric."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from bench_harness._api.data import Example
 from bench_harness._api.metric import Array, Metric, Outcomes
-from bench_harness._stats.significance import interval
+from bench_harness._stats.significance import Change, interval, paired
 from bench_harness._store.records import Estimate
 
 RESAMPLES = 2000
 MIN_GROUPS = 10
-MAX_GROUPS = 2000
+MAX_BLOCKS = 2000
+RESAMPLES_AT_ONCE = 250
 
 
 @dataclass(frozen=True, kw_only=True)
 class Measured:
+    """Some numbers with their intervals, and the resamples that the intervals come from."""
+
     estimates: dict[str, Estimate]
     resamples: Mapping[str, Sequence[float | None]]
     """The draws depend on the groups alone, so the resamples of two runs on the same examples are paired."""
 
+    def change_from(self, other: "Measured", name: str) -> Change:
+        """This number less the other's, which must have been resampled among the same groups."""
+        first = self.estimates[name]
+        second = other.estimates[name]
+        test = paired(first.value - second.value, self.resamples.get(name, ()), other.resamples.get(name, ()))
+        return Change(first=first.value, second=second.value, unit=first.unit, **dict(test))
 
-def measure(outcomes: Outcomes, metrics: Iterable[Metric], *, resamples: int = RESAMPLES) -> Measured:
-    """Each metric's numbers with their 95% intervals. Under ten groups there are no intervals."""
-    groups = _number_groups(outcomes.examples)
-    count = int(groups.max()) + 1
-    draws = _draw(count, resamples) if count >= MIN_GROUPS and resamples else None
-    estimates, kept = {}, {}
+
+def measure(
+    outcomes: Outcomes, metrics: Iterable[Metric], *, resamples: int = RESAMPLES, among: Collection[str] = ()
+) -> Measured:
+    """Each metric's numbers with their 95% intervals. Under ten groups there are no intervals.
+
+    Args:
+        outcomes: What to measure.
+        metrics: One that needs scores is skipped if there are none.
+        resamples: How many to draw. With none, there are no intervals.
+        among: The groups to draw from, if these are more than the outcomes' own. Parts of a run that are measured
+            among the same groups get paired resamples.
+    """
+    population = frozenset(among or (example.group for example in outcomes.examples))
+    estimates = {}
+    kept = {}
     for metric in metrics:
-        if metric.needs_scores and not outcomes.has_scores:
+        scored = _without_cut_group(outcomes) if metric.whole_groups else outcomes
+        if not scored.examples or (metric.needs_scores and not scored.has_scores):
             continue
-        values = {name: value for name, value in metric.measure(outcomes).items() if math.isfinite(value)}
-        blocks = []
-        if draws is not None and values:
-            resample = metric.resampler(outcomes, groups)
-            blocks = [resample(draws[start : start + 250]) for start in range(0, resamples, 250)]
+        values = {name: value for name, value in metric.measure(scored).items() if math.isfinite(value)}
+        drawn = _resample(metric, scored, population, resamples) if values and resamples else {}
         for name, value in values.items():
-            low = high = None
-            if blocks:
-                drawn = np.concatenate([block[name] for block in blocks]).round(7).tolist()
-                kept[name] = [x if math.isfinite(x) else None for x in drawn]
-                low, high = interval([x for x in drawn if math.isfinite(x)])
+            low, high = None, None
+            if name in drawn:
+                is_defined = np.isfinite(drawn[name])
+                kept[name] = np.where(is_defined, drawn[name].astype(object), np.array(None)).tolist()
+                low, high = interval(np.sort(drawn[name][is_defined]).tolist())
             unit = metric.units.get(name, "")
             estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name], unit=unit)
     return Measured(estimates=estimates, resamples=kept)
 
 
-def _number_groups(examples: Sequence[Example]) -> Array:
-    """Number the groups. Very many are merged at random: blocks of independent groups are independent too."""
-    number = {name: i for i, name in enumerate(sorted({example.group for example in examples}))}
-    groups = np.array([number[example.group] for example in examples])
-    return (
-        groups if len(number) <= MAX_GROUPS else np.random.RandomState(0).permutation(len(number))[groups] % MAX_GROUPS
-    )
+def _without_cut_group(outcomes: Outcomes) -> Outcomes:
+    if outcomes.cut_group is None:
+        return outcomes
+    return outcomes.take([row for row, example in enumerate(outcomes.examples) if example.group != outcomes.cut_group])
 
 
-def _draw(groups: int, resamples: int) -> Array:
-    # Drawing n - 3 groups, not n, widens a 95% interval by what Student's t and Bessel's correction would.
+def _resample(metric: Metric, outcomes: Outcomes, population: frozenset[str], resamples: int) -> dict[str, Array]:
+    """Each of the metric's numbers on every resample: NaN on one that drew none of these outcomes' groups."""
+    names = [example.group for example in outcomes.examples]
+    if len(set(names)) < MIN_GROUPS:
+        return {}
+    block_of = number_blocks(population)
+    blocks = np.array([block_of[name] for name in names])
+    # A metric of whole groups must be told the true groups. Each is drawn as often as its block.
+    units = np.array(names) if metric.whole_groups and len(population) > MAX_BLOCKS else blocks
+    _, first_rows, groups = np.unique(units, return_index=True, return_inverse=True)
+    columns = blocks[first_rows]
+    draws = draw(min(len(population), MAX_BLOCKS), resamples)
+    resample = metric.resampler(outcomes, groups)
+
+    has_every_block = np.array_equal(columns, np.arange(draws.shape[1]))
+    rows = np.arange(resamples) if has_every_block else np.flatnonzero(draws[:, np.unique(columns)].any(axis=1))
+    values = {name: np.full(resamples, np.nan) for name in metric.directions}
+    for start in range(0, len(rows), RESAMPLES_AT_ONCE):
+        batch = rows[start : start + RESAMPLES_AT_ONCE]
+        counts = draws[start : start + RESAMPLES_AT_ONCE] if has_every_block else draws[np.ix_(batch, columns)]
+        for name, found in resample(counts).items():
+            values[name][batch] = found
+    return {name: found.round(7) for name, found in values.items()}
+
+
+@lru_cache(maxsize=2)
+def number_blocks(groups: frozenset[str]) -> Mapping[str, int]:
+    """The block that each group is drawn in.
+
+    A block is one group, unless there are very many. Then they are merged at random, whole: blocks of independent
+    groups are independent too.
+    """
+    numbers = np.arange(len(groups))
+    if len(groups) > MAX_BLOCKS:
+        numbers = np.random.RandomState(0).permutation(len(groups)) % MAX_BLOCKS
+    return dict(zip(sorted(groups), numbers.tolist(), strict=True))
+
+
+@lru_cache(maxsize=2)
+def draw(blocks: int, resamples: int) -> Array:
+    """How often each resample draws each block. Slices by label share these, so they are kept."""
+    # Drawing n - 3 blocks, not n, widens a 95% interval by what Student's t and Bessel's correction would.
     # RandomState's stream is frozen, which keeps stored resamples paired across NumPy versions.
-    drawn = np.random.RandomState(0).randint(groups, size=(resamples, groups - 3), dtype=np.int64)
-    cells = drawn + groups * np.arange(resamples)[:, None]
-    return np.bincount(cells.ravel(), minlength=resamples * groups).reshape(resamples, groups).astype(float)
+    drawn = np.random.RandomState(0).randint(blocks, size=(resamples, blocks - 3), dtype=np.int64)
+    cells = drawn + blocks * np.arange(resamples)[:, None]
+    counts = np.bincount(cells.ravel(), minlength=resamples * blocks).reshape(resamples, blocks).astype(float)
+    counts.flags.writeable = False
+    return counts

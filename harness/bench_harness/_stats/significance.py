@@ -4,16 +4,27 @@ from collections.abc import Sequence
 from math import erfc, sqrt
 from statistics import fmean, quantiles
 
-from bench_harness._util.yaml import Record
+from bench_harness._util.yaml import Record, later
 
 LEAST_P = 1e-6
 
 
 class Difference(Record):
+    """A difference with its 95% interval and two-sided p-value. Under ten groups it has neither."""
+
     difference: float
     low: float | None = None
     high: float | None = None
     p: float | None = None
+
+
+class Change(Difference):
+    """One number in two runs or slices. The difference is the first less the second."""
+
+    first: float
+    second: float
+    unit: str = later("")
+    """Empty for a fraction."""
 
 
 def interval(resamples: Sequence[float]) -> tuple[float, float] | tuple[None, None]:
@@ -42,7 +53,10 @@ def paired(difference: float, first: Sequence[float | None], second: Sequence[fl
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """P-values corrected for their number, by Holm's step-down method."""
-    adjusted, floor = [1.0] * len(p_values), 0.0
-    for step, i in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[i] = floor = max(floor, min(1.0, (len(p_values) - step) * p_values[i]))
+    adjusted = list(p_values)
+    largest = 0.0
+    for step, index in enumerate(sorted(range(len(p_values)), key=lambda index: p_values[index])):
+        tests_left = len(p_values) - step
+        largest = max(largest, min(1.0, tests_left * p_values[index]))
+        adjusted[index] = largest
     return adjusted

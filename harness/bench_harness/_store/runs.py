@@ -1,6 +1,7 @@
 """Runs on disk. A run is a folder that appears whole or not at all."""
 
 import json
+import math
 import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,7 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import NoneType
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import ValidationError
 
 from bench_harness._api.data import Example, Prediction
 from bench_harness._store.lines import document_from, example_from, prediction_from, with_verdict
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
     from bench_harness._api.metric import Outcomes
 
 T = TypeVar("T")
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What reading a file can raise when it is not as it was written."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,19 +37,22 @@ class Run:
 
     @property
     def id(self) -> str:
+        """The run's id, which is also the name of its folder."""
         return self.record.id
 
     @property
     def metrics(self) -> Mapping[str, Estimate]:
+        """Each number with its interval. A run on an unlabelled split has none."""
         return self.record.metrics
 
     @property
     def columns(self) -> list[str]:
-        """The numbers to show. The last is the headline."""
+        """The numbers to show. The last is the headline. A run on an unlabelled split has none."""
         return [name for name in self.record.card.column_names if name in self.metrics] or list(self.metrics)[:1]
 
     @cached_property
     def examples(self) -> Sequence[Example]:
+        """The examples that were scored, with their gold."""
         documents = {document.id: document for document in self._read("documents", document_from, optional=True)}
         space = self.record.card.space
         return self._read("examples", lambda line: example_from(line, space, documents), count=self.record.examples)
@@ -63,22 +72,25 @@ class Run:
         """Each example's prompts and raw answers. `shots` holds the text that came before `prompt`."""
         preambles = dict(self._read("shots", lambda line: (line["id"], line["text"]), optional=True))
         answers: dict[str, list[Mapping[str, Any]]] = {}
-        for line in self._read("answers", dict):
-            answers.setdefault(line["example"], []).append({**line, "shots": preambles.get(line.get("shots"), "")})
+        for example, line in self._read("answers", lambda line: (line["example"], line)):
+            answers.setdefault(example, []).append({**line, "shots": preambles.get(line.get("shots"), "")})
         return answers
 
     @cached_property
     def resamples(self) -> Mapping[str, Sequence[float | None]]:
-        return dict(self._read("resamples", lambda line: (line["metric"], line["values"]), optional=True))
+        """Each number's value on every resample of the groups, or `None` where it is undefined."""
+        return dict(self._read("resamples", _resamples_from, optional=True))
 
     @cached_property
     def outcomes(self) -> "Outcomes":
+        """The examples beside their predictions, as metrics and slicers read them."""
         from bench_harness._api.metric import Outcomes
 
         record = self.record
         return Outcomes.of(self.examples, self.predictions, threshold=record.threshold, cut_group=record.cut_group)
 
     def as_json(self) -> dict[str, Any]:
+        """The record and the folder, as `bench show --json` prints them."""
         return {**self.record.model_dump(mode="json"), "path": str(self.path)}
 
     def _read(self, name: str, convert: Callable[[Any], T], *, optional: bool = False, count: int = 0) -> list[T]:
@@ -88,13 +100,31 @@ class Run:
                 return []
             raise UserError(f"the run {self.id} has no {path.name}, which this needs. Run it again to get one.")
         try:
-            with path.open(encoding="utf-8") as file:
-                rows = [convert(json.loads(line)) for line in file]
-        except (ValueError, KeyError, TypeError) as error:
-            raise UserError(f"{path} is damaged: {error}") from error
+            with path.open(encoding="utf-8-sig") as file:
+                rows = [convert(json.loads(line)) for line in file if line.strip()]
+        except _DAMAGE as error:
+            raise UserError(f"{path} is damaged: {_cause(error)}.") from error
         if count and len(rows) != count:
             raise UserError(f"{path} is damaged: it has {len(rows):,} lines for {count:,} examples.")
         return rows
+
+
+def _resamples_from(line: Mapping[str, Any]) -> tuple[str, Sequence[float | None]]:
+    values = line["values"]
+    if not isinstance(values, list) or not set(map(type, values)) <= {float, int, NoneType}:
+        raise ValueError(f"the values of {line['metric']} are not a list of numbers")
+    return line["metric"], values
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    if isinstance(error, json.JSONDecodeError):
+        return "it is cut short, or is not JSON"
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    return str(error)
 
 
 def check_runs_folder() -> None:
@@ -108,7 +138,9 @@ def check_runs_folder() -> None:
 
 
 def save_run(record: RunRecord, files: Mapping[str, Iterable[Mapping[str, Any]]]) -> Run:
-    final, partial = runs_dir() / record.id, runs_dir() / f".{record.id}.part"
+    """Write a run's folder. `files` has the lines of each file beside `run.json`, by the file's name."""
+    final = runs_dir() / record.id
+    partial = runs_dir() / f".{record.id}.part"
     try:
         partial.mkdir(parents=True)
         encode = json.JSONEncoder(allow_nan=False).encode
@@ -134,9 +166,22 @@ def _open(folder: Path) -> Run:
         content = json.loads((folder / "run.json").read_bytes())
         if content["format"] > FORMAT:
             raise UserError(f"the run in {folder} has format {content['format']}, which needs a newer bench.")
-        return Run(record=RunRecord.model_validate(content), path=folder)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{folder / 'run.json'} is damaged: {str(error).splitlines()[0]}") from error
+        record = RunRecord.model_validate(content)
+        _check_numbers(record)
+    except _DAMAGE as error:
+        raise UserError(f"{folder / 'run.json'} is damaged: {_cause(error)}.") from error
+    return Run(record=record, path=folder)
+
+
+def _check_numbers(record: RunRecord) -> None:
+    if record.labelled and not record.metrics:
+        raise ValueError("it has no metrics")
+    if record.examples < 1:
+        raise ValueError("it has no examples")
+    for name, estimate in record.metrics.items():
+        ends = [end for end in (estimate.low, estimate.high) if end is not None]
+        if len(ends) == 1 or not all(map(math.isfinite, [estimate.value, *ends])):
+            raise ValueError(f"{name} is not a number with an interval")
 
 
 def list_runs(folder: Path | None = None) -> list[Run]:
@@ -150,6 +195,19 @@ def list_runs(folder: Path | None = None) -> list[Run]:
     return sorted(runs, key=lambda run: run.record.created)
 
 
+def with_sound_resamples(runs: Iterable[Run]) -> list[Run]:
+    """The runs whose resamples can be read, which `list_runs` does not try. Each of the others gets a warning."""
+    sound = []
+    for run in runs:
+        try:
+            _ = run.resamples
+        except UserError as error:
+            log.warning("skipped a run: %s", error)
+        else:
+            sound.append(run)
+    return sound
+
+
 def load_run(run: str | Path | Run) -> Run:
     """A run by its path, its id, a unique prefix of that, or its name (the newest of that name)."""
     if isinstance(run, Run):
@@ -158,10 +216,17 @@ def load_run(run: str | Path | Run) -> Run:
     for folder in (path, runs_dir() / path):
         if (folder / "run.json").exists():
             return _open(folder)
-    runs = list_runs()
-    matches = [r for r in runs if r.record.name == str(run)][-1:] or [r for r in runs if r.id.startswith(str(run))]
+    return _find(str(run))
+
+
+def _find(wanted: str) -> Run:
+    runs = list_runs()[::-1]
+    if named := [run for run in runs if run.record.name == wanted]:
+        return named[0]
+    matches = [run for run in runs if run.id.startswith(wanted)]
     if not matches:
-        raise unknown("run", str(run), [r.id for r in reversed(runs)], where=f"in {runs_dir()}")
+        names = [run.record.name for run in runs if run.record.name]
+        raise unknown("run", wanted, [*names, *(run.id for run in runs)], where=f"in {runs_dir()}")
     if len(matches) > 1:
-        raise UserError(f"'{run}' starts several run ids: {some(r.id for r in matches)}.")
+        raise UserError(f"'{wanted}' starts several run ids: {some(run.id for run in matches)}.")
     return matches[0]

@@ -2,102 +2,174 @@
 
 from collections.abc import Sequence
 
-from bench_harness._analysis.comparing import Comparison
-from bench_harness._analysis.leaderboard import caveat_of
+from bench_harness._analysis.comparing import Comparison, SliceChange, have_predictions
+from bench_harness._analysis.protocols import caveat_of, describe_settings
+from bench_harness._plugins.registry import Registry
+from bench_harness._stats.averages import spread_of
+from bench_harness._stats.significance import Change
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import some
-from bench_harness._views.numbers import p_value, percent, title_of
-from bench_harness._views.runs import Parts, run_summary
-from bench_harness._views.terminal import estimate_cell, table, text
-from bench_harness._workflows.sweep import Cell, SweepResult, describe, differing
+from bench_harness._views.numbers import amount, p_value, scale_of, signed_span, span, title_of
+from bench_harness._views.runs import run_summary
+from bench_harness._views.terminal import Parts, estimate_cell, over_values, table, text
+from bench_harness._workflows.cells import describe, differing
+from bench_harness._workflows.sweep import SweepResult, SweepRow
 
 MOVES_SHOWN = 5
-
-
-def _range(low: float | None, high: float | None) -> str:
-    return "" if low is None else f"{percent(low, '+')} to {percent(high, '+')}"
+IDS_SHOWN = 3
+LONGEST_ID = 77
+MOST_AXES = 3
+"""A sweep with more axes than this names each row in one column."""
 
 
 def comparison(found: Comparison, first: Run, second: Run) -> Parts:
+    """Each number's difference, the labels and slices that moved most, and the examples that changed sides."""
     yield text(f"A: {first.record.system} ({first.id})\nB: {second.record.system} ({second.id})", "bold")
     yield f"{first.record.task} {first.record.split}, {found.examples:,} examples in {first.record.groups:,} groups"
-    rows = [
-        [name, percent(x.first), percent(x.second), percent(x.difference, "+"), _range(x.low, x.high), p_value(x.p)]
-        for name, x in found.metrics.items()
-    ]
-    yield table(["metric", "A", "B", "A−B", "95% interval", "p"], rows)
-    for title, moves in (("label", found.labels), ("slice", found.slices)):
-        rows = [
-            [
-                x.slice if title == "label" else f"{x.by}: {x.slice}",
-                f"{x.support:,}",
-                percent(x.difference, "+"),
-                _range(x.low, x.high),
-                p_value(x.p),
-            ]
-            for x in moves[:MOVES_SHOWN]
-        ]
-        if rows:
-            yield ""
-            headers = [f"{title}s that moved most", "support", title_of(moves[0].metric), "95% interval", "Holm p"]
-            yield table(headers, rows)
+    rows = []
+    for name, change in found.metrics.items():
+        title = f"{name} ({change.unit})" if change.unit else name
+        rows.append([title, amount(change.first, change.unit), amount(change.second, change.unit), *_test(change)])
+    yield table(["metric", "A", "B", "A-B", "95% interval", "p"], rows)
+    yield from _settings(first, second)
+    for why in dict.fromkeys(found.unlike.values()):
+        names = [name for name in found.unlike if found.unlike[name] == why]
+        yield f"Not compared, since the runs define them otherwise: {some(names)}. {why}."
+    yield from _moves("labels", found.labels, [move.slice for move in found.labels])
+    yield from _moves("slices", found.slices, [f"{move.by}: {move.slice}" for move in found.slices])
     yield ""
-    if not (first.path / "predictions.jsonl").exists() or not (second.path / "predictions.jsonl").exists():
+    if first.columns[-1] in found.unlike:
+        yield "The runs define their headline otherwise, so only the other metrics compare."
+    elif not have_predictions(first, second):
         yield "One of the runs has no predictions, so only the metrics compare."
+    else:
+        yield from _examples("fixed (right in A alone)", found.fixed)
+        yield from _examples("broken (right in B alone)", found.broken)
+
+
+def _test(change: Change) -> list[str]:
+    unit = change.unit
+    return [amount(change.difference, unit, "+"), signed_span(change.low, change.high, unit), p_value(change.p)]
+
+
+def _settings(first: Run, second: Run) -> Parts:
+    ours = describe_settings(first.record.settings)
+    theirs = describe_settings(second.record.settings)
+    if ours == theirs and ours:
+        yield text(ours, "dim")
+    if ours != theirs:
+        yield text(f"A: {ours or 'It records no settings.'}\nB: {theirs or 'It records no settings.'}", "dim")
+
+
+def _moves(kind: str, moves: Sequence[SliceChange], titles: Sequence[str]) -> Parts:
+    if not moves:
         return
-    for title, ids in (("fixed (right in A alone)", found.fixed), ("broken (right in B alone)", found.broken)):
-        yield f"{len(ids):,} {title}{', such as' if len(ids) > 3 else ':' if ids else ''}"
-        yield from (text(f"  {key if len(key) < 78 else '…' + key[-76:]}", "dim") for key in ids[:3])
+    rows = [[title, f"{move.support:,}", *_test(move)] for title, move in zip(titles, moves, strict=True)]
+    headers = [f"{kind} that moved most", "support", title_of(moves[0].metric, moves[0].unit), "95% interval", "Holm p"]
+    yield ""
+    yield table(headers, rows[:MOVES_SHOWN])
 
 
-def sweep_table(result: SweepResult) -> Parts:
-    axes = list(dict.fromkeys(key for row in result.rows for key in row.choices))
-    names = list(dict.fromkeys(name for row in result.rows for name in row.metrics))
-    averages = any(len(row.runs) > 1 for row in result.rows)
-    rows = [
-        [
-            *([row.choices.get(axis, "") for axis in axes] if len(axes) <= 3 else [describe(row.choices)]),
-            *(estimate_cell(row.metrics.get(name), interval=name == names[-1]) for name in names),
-            f"{len(row.runs)} runs" if averages else row.runs[0].id,
-        ]
-        for row in result.rows
-    ]
-    if rows:
-        words = axes if len(axes) <= 3 else ["cell"]
-        titles = [*map(title_of, names[:-1]), f"{title_of(names[-1]):>4}".ljust(14)]
-        yield table([*words, *titles, "mean of" if averages else "run"], rows, left=range(len(words)))
-    noted: dict[str, list[str]] = {}
-    for run in (run for row in result.rows for run in row.runs):
-        noted.setdefault(caveat_of(run.record), []).append(run.id)
-    yield from (text(f"{some(ids)}: {note}", "dim") for note, ids in noted.items() if note)
+def _examples(title: str, ids: Sequence[str]) -> Parts:
+    line = f"{len(ids):,} {title}"
+    if len(ids) > IDS_SHOWN:
+        line += ", such as"
+    elif ids:
+        line += ":"
+    yield line
+    for name in ids[:IDS_SHOWN]:
+        shown = name if len(name) <= LONGEST_ID else "…" + name[1 - LONGEST_ID :]
+        yield text(f"  {shown}", "dim")
+
+
+def sweep_table(result: SweepResult, registry: Registry | None = None) -> Parts:
+    """A row for each cell, or for each mean of cells, and then the cells that were chosen and those that failed."""
+    if result.rows:
+        yield from _sweep_rows(result.rows)
+        yield from _sweep_notes(result.rows)
     everything = [cell.choices for cell in result.cells]
     for cell in result.chosen:
         if cell.run:
             yield f"\nChosen on dev: {describe(differing({**cell.choices, 'split': 'dev'}, everything))}"
-            yield from run_summary(cell.run)
-    yield from _failures(result.failed, result.cells)
+            yield from run_summary(cell.run, registry)
+    yield from _failures(result)
+
+
+def _sweep_rows(rows: Sequence[SweepRow]) -> Parts:
+    axes = list(dict.fromkeys(key for row in rows for key in row.choices))
+    units = {name: estimate.unit for row in rows for name, estimate in row.metrics.items()}
+    headlines = {list(row.metrics)[-1] for row in rows if row.metrics}
+    has_means = any(len(row.runs) > 1 for row in rows)
+    lines = []
+    for row in rows:
+        choices = [row.choices.get(axis, "") for axis in axes] if len(axes) <= MOST_AXES else [describe(row.choices)]
+        scores = [estimate_cell(row.metrics.get(name), interval=name in headlines) for name in units]
+        origin = _spread(row) if has_means else [row.runs[0].id]
+        lines.append([*choices, *scores, *origin])
+    words = axes if len(axes) <= MOST_AXES else ["cell"]
+    titles = {name: title_of(name, unit) for name, unit in units.items()}
+    headers = [over_values(title) if name in headlines else title for name, title in titles.items()]
+    last = ["range", "SD", "runs"] if has_means else ["run"]
+    yield table([*words, *headers, *last], lines, left=range(len(words)))
+    if has_means:
+        scale = scale_of(units.values())
+        yield text(
+            f"{scale}: means with 95% intervals. Range and SD are of each row's last number, over its runs.", "dim"
+        )
+
+
+def _spread(row: SweepRow) -> list[str]:
+    """The range and the standard deviation of a row's last number, and the number of its runs."""
+    count = str(len(row.runs))
+    if not row.metrics:
+        return ["", "", count]
+    name, estimate = list(row.metrics.items())[-1]
+    spread = spread_of(row.runs, name)
+    if spread is None:
+        return ["", "", count]
+    return [span(spread.least, spread.most, estimate.unit), amount(spread.deviation, estimate.unit), count]
+
+
+def _sweep_notes(rows: Sequence[SweepRow]) -> Parts:
+    noted: dict[str, list[str]] = {}
+    for row in rows:
+        unlike = [name for name in row.runs[0].columns if _is_defined_otherwise(name, row.runs)]
+        for run in row.runs:
+            sentences = [caveat_of(run.record), describe_settings(run.record.settings)]
+            if not run.record.labelled:
+                sentences.append("Not scored, since the split has no labels.")
+            if unlike:
+                sentences.append(f"Not averaged, since the runs define them otherwise: {', '.join(unlike)}.")
+            if note := " ".join(filter(None, sentences)):
+                noted.setdefault(note, []).append(run.id)
+    for note, ids in noted.items():
+        yield text(f"{some(ids)}: {note}", "dim")
+
+
+def _is_defined_otherwise(name: str, runs: Sequence[Run]) -> bool:
+    return any(run.record.definitions.get(name) != runs[0].record.definitions.get(name) for run in runs)
 
 
 def dry_run(result: SweepResult) -> Parts:
+    """The work that each unfinished cell would take."""
     everything = [cell.choices for cell in result.cells]
-    rows = [
-        [
-            describe(differing(x.choices, everything)),
-            *(f"{x.work[key]:,}" for key in ("examples", "queries")),
-            "yes" * x.work["fits"],
-        ]
-        for x in result.cells
-        if x.work
-    ]
+    waiting = [cell for cell in result.cells if cell.work]
+    counted = list(dict.fromkeys(key for cell in waiting for key in cell.work if key != "fits"))
+    rows = []
+    for cell in waiting:
+        counts = [f"{cell.work[key]:,}" if key in cell.work else "" for key in counted]
+        rows.append([describe(differing(cell.choices, everything)), *counts, "yes" if cell.work["fits"] else ""])
     if rows:
-        yield table(["cell", "examples", "queries", "fits"], rows)
-    queries, fits = (sum(cell.work.get(key, 0) for cell in result.cells) for key in ("queries", "fits"))
+        yield table(["cell", *(key.replace("_", " ") for key in counted), "fits"], rows)
+    queries = sum(cell.work["queries"] for cell in waiting)
+    fits = sum(cell.work["fits"] for cell in waiting)
     finished = sum(cell.reused for cell in result.cells)
-    work = f"{len(rows)} to run, with {queries:,} queries and at most {fits} fits"
-    yield f"{len(result.cells)} cells: {finished} finished, {work}."
-    yield from _failures(result.failed, result.cells)
+    to_do = f"{len(waiting)} to run, with {queries:,} queries and at most {fits} fits"
+    yield f"{len(result.cells)} cells: {finished} finished, {to_do}."
+    yield from _failures(result)
 
 
-def _failures(failed: Sequence[Cell], cells: Sequence[Cell]) -> Parts:
-    for cell in failed:
-        yield text(f"failed: {describe(differing(cell.choices, [x.choices for x in cells]))}: {cell.error}", "red")
+def _failures(result: SweepResult) -> Parts:
+    everything = [cell.choices for cell in result.cells]
+    for cell in result.failed:
+        yield text(f"failed: {describe(differing(cell.choices, everything))}: {cell.error}", "red")

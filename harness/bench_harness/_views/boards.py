@@ -3,120 +3,189 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rich.console import RenderableType
-
-from bench_harness._analysis.leaderboard import Leaderboard, Standing
+from bench_harness._analysis.leaderboard import Leaderboard
+from bench_harness._analysis.protocols import describe_settings
+from bench_harness._analysis.standings import Standing
 from bench_harness._store.records import Estimate
 from bench_harness._util.text import as_csv, latex, markdown
-from bench_harness._views.numbers import percent, title_of, with_interval
-from bench_harness._views.terminal import estimate_cell, table, text
+from bench_harness._views.numbers import amount, scale_of, title_of, with_interval
+from bench_harness._views.terminal import Parts, estimate_cell, over_values, table, text
+
+MOST_INTERVALS = 3
+"""How many columns with intervals fit in a terminal of 80 characters."""
+
+_STYLES = {"run": "bold", "project": "", "published": "italic"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class SheetRow:
+    """One system, with a score under each of a sheet's headers."""
+
+    rank: str
+    label: str
+    origin: str
+    cells: list[Estimate | None]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sheet:
     """One table, whatever it is written in."""
 
     title: str
     headers: list[str]
     ranking: list[bool]
-    """For each header, whether rows are ranked by it."""
-    rows: list[tuple[str, str, list[Estimate | None]]]
-    """Rank, system and scores."""
+    """For each header, whether its board's rows are ranked by it."""
+    rows: list[SheetRow]
     notes: list[str]
 
 
 def sheets(boards: Sequence[Leaderboard], *, side_by_side: bool) -> list[Sheet]:
-    """Side by side, each task's first board is a group of columns."""
-    firsts = list({board.task: board for board in reversed(boards)}.values())[::-1] if side_by_side else []
-    return [_sheet(group) for group in [firsts, *([board] for board in boards if board not in firsts)] if group]
+    """A sheet for each board. Side by side, each task's first board is instead a group of columns in one sheet."""
+    firsts: dict[str, Leaderboard] = {}
+    groups = []
+    for board in boards:
+        if side_by_side and board.task not in firsts:
+            firsts[board.task] = board
+        else:
+            groups.append([board])
+    if firsts:
+        groups.insert(0, list(firsts.values()))
+    return list(map(_sheet, groups))
+
+
+def own_first(found: Sequence[Sheet]) -> list[Sheet]:
+    """The sheets, with those that hold a run of the user's before the others."""
+    return sorted(found, key=lambda sheet: not any(row.origin == "run" for row in sheet.rows))
 
 
 def _sheet(boards: Sequence[Leaderboard]) -> Sheet:
-    shown = [(board, name) for board in boards for name in (board.columns if len(boards) < 3 else [board.sort])]
+    """Three boards or more show only the numbers that rank."""
+    shown = [(board, name) for board in boards for name in board.columns if len(boards) < 3 or name == board.sort]
     systems: dict[tuple[str, str], dict[str, Standing]] = {}
     for board in boards:
         for row in board.rows:
             systems.setdefault((row.system, row.origin), {})[board.task] = row
-    notes: dict[str, int] = {}
+    notes = dict.fromkeys(row.note for by_task in systems.values() for row in by_task.values() if row.note)
+    footnotes = {note: number for number, note in enumerate(notes, 1)}
     rows = []
     for (system, origin), by_task in systems.items():
         first = by_task.get(boards[0].task)
-        rank = f"{first.rank}{'=' * first.tied}" if first and first.rank else "pub" * (origin == "published")
-        marks = dict.fromkeys(notes.setdefault(x.note, len(notes) + 1) for x in by_task.values() if x.note)
-        label = system + " *" * (origin == "project") + "".join(f" [{mark}]" for mark in marks)
-        if first and first.spread is not None:
-            label += f" ({len(first.runs)} seeds, SD {percent(first.spread)})"
+        marks = dict.fromkeys(f"[{footnotes[row.note]}]" for row in by_task.values() if row.note)
+        words = [system, "*" if origin == "project" else "", *marks, _seeds(first, boards[0].sort)]
         cells = [by_task[board.task].metrics.get(name) if board.task in by_task else None for board, name in shown]
-        rows.append((rank, label, cells))
-    standings = [row for board in boards for row in board.rows]
-    sources = dict.fromkeys(row.source for row in standings if row.source)
-    legend = {
-        "Percentages, with 95% intervals.": True,
-        "=: cannot be told from the best (paired test, Holm's correction).": any(x.tied for x in boards[0].rows),
-        "*: measured by the bench project.": any(row.origin == "project" for row in standings),
-        f"pub: published, and not ranked ({'; '.join(sources)}).": bool(sources),
-    }
+        label = " ".join(filter(None, words))
+        rows.append(SheetRow(rank=_rank(first, origin), label=label, origin=origin, cells=cells))
+    units = [_unit(board, name) for board, name in shown]
+    headers = []
+    for (board, name), unit in zip(shown, units, strict=True):
+        names_task = len(boards) > 1 and name == board.sort
+        headers.append(f"{board.task} {title_of(name, unit)}" if names_task else title_of(name, unit))
     return Sheet(
         title="; ".join(map(_title, boards)),
-        headers=[f"{b.task} " * (len(boards) > 1 and name == b.sort) + title_of(name) for b, name in shown],
+        headers=headers,
         ranking=[name == board.sort for board, name in shown],
         rows=rows,
-        notes=[*(line for line, applies in legend.items() if applies), *(f"[{n}] {x}" for x, n in notes.items())],
+        notes=[*_legend(boards, units), *(f"[{number}] {note}" for note, number in footnotes.items())],
     )
 
 
+def _rank(row: Standing | None, origin: str) -> str:
+    if origin == "published":
+        return "pub"
+    if row is None or row.rank is None:
+        return ""
+    return f"{row.rank}=" if row.tied else str(row.rank)
+
+
+def _seeds(row: Standing | None, number: str) -> str:
+    if row is None or row.spread is None:
+        return ""
+    return f"({len(row.runs)} seeds, SD {amount(row.spread, row.metrics[number].unit)})"
+
+
+def _unit(board: Leaderboard, name: str) -> str:
+    return next((row.metrics[name].unit for row in board.rows if name in row.metrics), "")
+
+
 def _title(board: Leaderboard) -> str:
-    count = f", {board.examples:,} examples" if board.examples else ""
-    return f"{board.task} {board.split}{count}{f' ({board.subset})' if board.subset else ''}"
+    title = f"{board.task} {board.split}"
+    if board.examples:
+        title += f", {board.examples:,} examples"
+    if departures := "; ".join(filter(None, [board.subset, board.definition])):
+        title += f" ({departures})"
+    return title
 
 
-def in_terminal(sheet: Sheet) -> Iterator[RenderableType]:
-    """Three intervals fit in 80 columns. With more columns, only those that rank have theirs."""
-    columns = zip(*(cells for *_, cells in sheet.rows), strict=True)
-    has_any = [any(x and x.low is not None for x in column) for column in columns]
-    wide = [has and (ranks or len(sheet.headers) <= 3) for has, ranks in zip(has_any, sheet.ranking, strict=True)]
-    rows = [
-        [
-            rank,
-            text(label, "italic" * (rank == "pub")),
-            *(estimate_cell(x, interval=w) for x, w in zip(cells, wide, strict=True)),
-        ]
-        for rank, label, cells in sheet.rows
-    ]
-    headers = [f"{header:>4}".ljust(14) if w else header for header, w in zip(sheet.headers, wide, strict=True)]
+def _legend(boards: Sequence[Leaderboard], units: Sequence[str]) -> Iterator[str]:
+    rows = [row for board in boards for row in board.rows]
+    yield f"{scale_of(units)}, with 95% intervals."
+    for board in boards:
+        if settings := describe_settings(board.settings):
+            yield f"{board.task}: {settings}" if len(boards) > 1 else settings
+    if any(row.tied for row in boards[0].rows):
+        yield "=: cannot be told from the best (paired test, Holm's correction)."
+    if any(row.origin == "project" for row in rows):
+        yield "*: measured by the bench project."
+    if sources := dict.fromkeys(row.source for row in rows if row.source):
+        yield f"pub: published, and not ranked ({'; '.join(sources)})."
+
+
+def in_terminal(sheet: Sheet) -> Parts:
+    """A sheet with the user's runs in bold. If not all intervals fit, the columns that rank have theirs."""
+    with_intervals = []
+    for column, ranks in enumerate(sheet.ranking):
+        estimates = filter(None, (row.cells[column] for row in sheet.rows))
+        has_any = any(estimate.low is not None for estimate in estimates)
+        with_intervals.append(has_any and (ranks or len(sheet.headers) <= MOST_INTERVALS))
+    rows = []
+    for row in sheet.rows:
+        cells = [estimate_cell(cell, interval=wide) for cell, wide in zip(row.cells, with_intervals, strict=True)]
+        rows.append([row.rank, text(row.label, _STYLES[row.origin]), *cells])
+    headers = list(sheet.headers)
+    if len(headers) > 1:
+        headers[sheet.ranking.index(True)] += " #"
+    headers = [over_values(header) if wide else header for header, wide in zip(headers, with_intervals, strict=True)]
     yield text(sheet.title, "bold")
     yield table(["#", "system", *headers], rows, left=(1,))
-    yield from (text(note, "dim") for note in sheet.notes)
+    if len(headers) > 1:
+        yield text(f"#: the rank, by {sheet.headers[sheet.ranking.index(True)]}.", "dim")
+    for note in sheet.notes:
+        yield text(note, "dim")
 
 
 def _cells(sheet: Sheet, escape: Callable[[str], str]) -> list[list[str]]:
-    rows = [[rank, label, *map(with_interval, cells)] for rank, label, cells in sheet.rows]
+    rows = [[row.rank, row.label, *map(with_interval, row.cells)] for row in sheet.rows]
     return [list(map(escape, row)) for row in (["rank", "system", *sheet.headers], *rows)]
 
 
 def in_markdown(sheet: Sheet) -> str:
+    """A sheet as a Markdown table, with its title above and its notes below."""
     header, *rows = _cells(sheet, markdown)
-    lines = [f"| {' | '.join(row)} |" for row in (header, ["--:", ":--", *["--:"] * len(sheet.headers)], *rows)]
-    return "\n".join([f"**{markdown(sheet.title)}**", "", *lines, "", "  \n".join(map(markdown, sheet.notes)), ""])
+    alignment = ["--:", ":--", *("--:" for _ in sheet.headers)]
+    lines = [f"| {' | '.join(row)} |" for row in (header, alignment, *rows)]
+    notes = "  \n".join(map(markdown, sheet.notes))
+    return "\n".join([f"**{markdown(sheet.title)}**", "", *lines, "", notes, ""])
 
 
 def in_latex(sheet: Sheet) -> str:
+    """A sheet as a LaTeX table, with its title and its notes in the caption."""
     header, *rows = (" & ".join(row) + r" \\" for row in _cells(sheet, latex))
-    tabular = [rf"\begin{{tabular}}{{rl{'r' * len(sheet.headers)}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
-    caption = rf"\caption{{{latex(sheet.title + '. ' + ' '.join(sheet.notes))}}}"
-    return "\n".join([r"\begin{table}", r"\centering", *tabular, r"\end{tabular}", caption, r"\end{table}", ""])
+    alignment = "rl" + "r" * len(sheet.headers)
+    tabular = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+    caption = latex(f"{sheet.title}. {' '.join(sheet.notes)}")
+    return "\n".join([r"\begin{table}", r"\centering", *tabular, rf"\caption{{{caption}}}", r"\end{table}", ""])
 
 
 def in_csv(boards: Sequence[Leaderboard]) -> str:
-    """A row for each system and board. Values are fractions."""
+    """A row for each system and board. Values are fractions, or are in their own units."""
     names = list(dict.fromkeys(name for board in boards for name in board.columns))
     numbers = [name + end for name in names for end in ("", "_low", "_high")]
-    rows: list[list[object]] = [
-        ["task", "split", "subset", "rank", "tied", "system", "origin", *numbers, "runs", "note"]
-    ]
+    header = ["task", "split", "subset", "rank", "tied", "system", "origin", *numbers, "runs", "note", "definition"]
+    rows: list[Sequence[object]] = [header]
     for board in boards:
+        definition = " ".join(filter(None, [board.definition, describe_settings(board.settings)]))
         for row in board.rows:
-            values = [getattr(row.metrics.get(name), part, None) for name in names for part in ("value", "low", "high")]
             place = [board.task, board.split, board.subset, row.rank, row.tied]
-            rows.append([*place, row.system, row.origin, *values, " ".join(row.runs), row.note])
+            values = [getattr(row.metrics.get(name), part, None) for name in names for part in ("value", "low", "high")]
+            rows.append([*place, row.system, row.origin, *values, " ".join(row.runs), row.note, definition])
     return as_csv(rows)

@@ -1,44 +1,71 @@
-"""What is installed, and what a task's data holds."""
+"""What is installed, which runs are stored, and what a task's data holds."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from rich.console import RenderableType
-
 from bench_harness._api.options import Options
-from bench_harness._plugins.registry import Entry, Registry
-from bench_harness._store.runs import list_runs
-from bench_harness._views.numbers import percent
-from bench_harness._views.terminal import table, text
+from bench_harness._plugins.registry import KINDS, Entry, Plugin, Registry
+from bench_harness._store.runs import Run, list_runs, with_sound_resamples
+from bench_harness._views.numbers import amount
+from bench_harness._views.terminal import Parts, set_apart, table, text
 
-Parts = Iterator[RenderableType]
+CHARACTERS_SHOWN = 600
 
 
 def usage_of(entry: Entry) -> str:
+    """A component's name, with its argument if it takes one."""
     component = entry.component
     return f"{component.name}:{component.argument}" if component.argument else component.name
 
 
 def default_of(value: Any) -> str:
-    """As it would be typed after `-o`."""
+    """An option's value as it would be typed after `-o`."""
     if isinstance(value, tuple):
         return ",".join(map(str, value)) or "[]"
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
+
+
+def everything(registry: Registry) -> Parts:
+    """The components of every kind, any commands that plugins add, and the plugins."""
+    blocks = [components(registry, kind) for kind in KINDS]
+    if registry.commands:
+        blocks.append(commands(registry))
+    return set_apart([*blocks, plugins(registry)])
 
 
 def components(registry: Registry, kind: str) -> Parts:
-    def origin(entry: Entry) -> str:
-        plugin = entry.plugin
-        return "" if plugin.distribution == "bench-harness" else f" ({plugin.distribution} {plugin.version})"
-
+    """The components of one kind, each with its summary."""
     rows = [
-        (text(usage_of(entry), "cyan"), entry.component.summary + origin(entry)) for entry in registry.entries(kind)
+        (text(usage_of(entry), "cyan"), entry.component.summary + _origin(entry.plugin))
+        for entry in registry.entries(kind)
     ]
     yield table([f"{kind}s", ""], rows, left=(0, 1))
 
 
+def commands(registry: Registry) -> Parts:
+    """The commands that plugins add."""
+    rows = [
+        (text(name, "cyan"), command.get_short_help_str(limit=200) + _origin(plugin))
+        for name, offers in sorted(registry.commands.items())
+        for command, plugin in offers
+    ]
+    if rows:
+        yield table(["commands", ""], rows, left=(0, 1))
+    else:
+        yield "No plugin adds a command. `bench --help` lists those that are built in."
+
+
+def _origin(plugin: Plugin) -> str:
+    if plugin.distribution == "bench-harness":
+        return ""
+    return f" ({plugin.distribution} {plugin.version})"
+
+
 def component(registry: Registry, kind: str, name: str) -> Parts:
+    """One component, with its options."""
     entry = registry.entry(kind, name.partition(":")[0])
     yield text(f"{usage_of(entry)}: {entry.component.summary}", "bold")
     yield f"From {entry.plugin.distribution} {entry.plugin.version}."
@@ -48,47 +75,49 @@ def component(registry: Registry, kind: str, name: str) -> Parts:
 
 
 def options(fields: type[Options], section: str) -> Parts:
+    """Each option of a section, with its default and its help."""
     rows = [
         (text(f"{section}.{name}={default_of(field.default)}", "cyan"), field.description or "")
         for name, field in fields.model_fields.items()
     ]
-    yield table(["option and default", ""], rows, left=(0, 1)) if rows else "It has no options."
+    if rows:
+        yield table(["option and default", ""], rows, left=(0, 1))
+    else:
+        yield "It has no options."
 
 
 def plugins(registry: Registry) -> Parts:
-    rows = [
-        (x.name, x.distribution, x.version, state)
-        for x, state in sorted(registry.plugins.items(), key=lambda p: p[0].name)
-    ]
-    yield table(["plugins", "distribution", "version", "state"], rows, left=range(4))
+    """Each plugin, with its version and whether it is loaded."""
+    rows = [(plugin.name, plugin.distribution, plugin.version, state) for plugin, state in registry.plugins.items()]
+    yield table(["plugins", "distribution", "version", "state"], sorted(rows), left=range(4))
 
 
 def runs() -> Parts:
+    """The runs in the runs folder, each with its headline number."""
     rows = [
-        (
-            run.id,
-            f"{run.record.task} {run.record.split}",
-            run.record.system,
-            f"{run.record.examples:,}",
-            percent(run.metrics[run.columns[-1]].value),
-        )
-        for run in list_runs()
+        (run.id, f"{run.record.task} {run.record.split}", run.record.system, f"{run.record.examples:,}", _score(run))
+        for run in with_sound_resamples(list_runs())
     ]
     yield table(["run", "task", "system", "examples", "score"], rows, left=(1, 2))
 
 
+def _score(run: Run) -> str:
+    if not run.columns:
+        return "unlabelled"
+    estimate = run.metrics[run.columns[-1]]
+    return f"{amount(estimate.value, estimate.unit)} {estimate.unit}".strip()
+
+
 def data_statistics(found: Mapping[str, Any]) -> Parts:
-    splits = found["splits"].values()
+    """The counts of a task's splits, and its first example."""
+    splits = list(found["splits"].values())
     yield text(f"{found['task']}: {found['kind']} labels, from {', '.join(found['inputs'])}", "bold")
-    titles = {
-        "examples": "examples",
-        "groups": "groups",
-        "positives": "gold labels",
-        "unlabelled": "examples with none",
-    }
+    titles = {"examples": "examples", "groups": "groups"}
+    if found["kind"] != "structured":
+        titles |= {"positives": "gold labels", "unlabelled": "examples with none"}
     rows = [[title, *(f"{split[key]:,}" for split in splits)] for key, title in titles.items()]
-    rows += [
-        [f"  {label}", *(f"{split['labels'][label]:,}" for split in splits)] for label in next(iter(splits))["labels"]
-    ]
+    for label in splits[0]["labels"]:
+        rows.append([f"  {label}", *(f"{split['labels'][label]:,}" for split in splits)])
     yield table(["", *found["splits"]], rows)
-    yield text(f"first example: {json.dumps(found['first'], ensure_ascii=False)[:600]}", "dim")
+    first = json.dumps(found["first"], ensure_ascii=False)
+    yield text(f"first example: {first[:CHARACTERS_SHOWN]}", "dim")

@@ -1,147 +1,146 @@
-"""A run, its slices and its mistakes, in the terminal."""
+"""A run in the terminal: its headline first, then its other numbers, and then what was counted on the way."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from rich.console import RenderableType
-from rich.text import Text
-
-from bench_harness._analysis.leaderboard import caveat_of, subset_of
-from bench_harness._analysis.mistakes import Mistake, count_kinds
-from bench_harness._analysis.slicing import Slicing
-from bench_harness._api.data import Mention
+from bench_harness._analysis.comparing import have_predictions
+from bench_harness._analysis.leaderboard import best_beside
+from bench_harness._analysis.protocols import caveat_of, describe_settings, subset_of
+from bench_harness._analysis.slicing import slices
+from bench_harness._plugins.registry import Registry
+from bench_harness._store.records import Estimate, RunRecord
 from bench_harness._store.runs import Run
-from bench_harness._views.numbers import percent, span, title_of
-from bench_harness._views.terminal import estimate_cell, table, text
+from bench_harness._util.errors import UserError, log
+from bench_harness._views.numbers import amount, span
+from bench_harness._views.slices import slicing as slicing
+from bench_harness._views.terminal import Parts, table, text
 
-Parts = Iterator[RenderableType]
-ANSWERS_SHOWN = 5
-GRID_COLUMNS = 4
+_ORIGINS = {"run": "your run", "project": "measured by the bench project", "published": "published"}
+_COUNTS = {"truncated": "truncated", "invalid": "invalid", "off_list": "off-list", "ties": "tied"}
 
 
-def run_summary(run: Run) -> Parts:
-    record, subset = run.record, subset_of(run.record)
-    yield text(f"{record.system} on {record.task} {record.split}{f' ({subset})' if subset else ''}", "bold")
-    rows = [
-        [text(name, "bold" * (name == run.columns[-1])), percent(x.value), text(span(x.low, x.high), "dim")]
-        for name, x in record.metrics.items()
-    ]
-    yield table(["metric", "%", "95% interval"], rows)
-    counts = {name: record.counts.get(name, 0) for name in ("truncated", "invalid", "off_list")}
-    facts = [f"{record.examples:,} examples in {record.groups:,} groups"]
-    facts += [f"{count:,} {name.replace('_', '-')}" for name, count in counts.items() if count]
-    if record.options.get("decision.threshold") == "tune" and record.threshold is not None:
-        facts.append(f"threshold {record.threshold:.3g} (tuning data: {record.training.get('tuned_on')})")
-    yield f"{', '.join(facts)}. {caveat_of(record)}".strip()
+def run_summary(run: Run, registry: Registry | None = None) -> Parts:
+    """What a command prints of a run that it has made."""
+    record = run.record
+    title = f"{record.system} on {record.task} {record.split}"
+    if subset := subset_of(record):
+        title += f" ({subset})"
+    yield text(title, "bold")
+    if record.labelled:
+        registry = registry or Registry()
+        yield from _headline(run, registry)
+        yield from _other_numbers(run)
+        yield from _declared_slices(run, registry)
+    else:
+        yield f"No scores, since the split has no labels. The predictions are in {run.path / 'predictions.jsonl'}."
+    yield from _facts(record)
     yield text(f"run {run.id}", "dim")
 
 
-def run_details(run: Run) -> Parts:
-    yield from run_summary(run)
+def _headline(run: Run, registry: Registry) -> Parts:
+    name = run.columns[-1]
+    estimate = run.metrics[name]
+    unit = estimate.unit
+    line = f"{name}: {amount(estimate.value, unit)}" + (f" {unit}" if unit else "%")
+    if estimate.low is not None:
+        line += f" (95% interval {span(estimate.low, estimate.high, unit)})"
+    if estimate.better == "lower":
+        line += ", where lower is better"
+    yield text(line, "bold")
+    if name in run.record.floor:
+        yield f"  floor: {amount(run.record.floor[name], unit)}, for a system that knows nothing"
+    with suppress(UserError):
+        if best := best_beside(run, registry):
+            yield f"  best other: {amount(best.metrics[name].value, unit)}, {best.system} ({_ORIGINS[best.origin]})"
+    if settings := describe_settings(run.record.settings):
+        yield settings
+
+
+def _other_numbers(run: Run) -> Parts:
+    """Where one label is right, micro-averaged numbers equal the accuracy, so those are named and not repeated."""
+    headline = run.columns[-1]
+    others = {name: estimate for name, estimate in run.metrics.items() if name != headline}
+    repeats = []
+    if run.record.card.space.exclusive:
+        repeats = [name for name, estimate in others.items() if estimate == run.metrics[headline]]
+    shown = {name: estimate for name, estimate in others.items() if name not in repeats}
+    if shown:
+        has_units = any(estimate.unit for estimate in shown.values())
+        rows = [_number_row(name, estimate, has_units) for name, estimate in shown.items()]
+        yield ""
+        yield table(["metric", "value" if has_units else "%", "95% interval"], rows)
+    if repeats:
+        yield text(f"Equal to {headline}: {', '.join(repeats)}.", "dim")
+
+
+def _number_row(name: str, estimate: Estimate, names_unit: bool) -> list[object]:
+    title = f"{name} ({estimate.unit or '%'})" if names_unit else name
+    return [title, amount(estimate.value, estimate.unit), text(span(estimate.low, estimate.high, estimate.unit), "dim")]
+
+
+def _declared_slices(run: Run, registry: Registry) -> Parts:
+    """The slicings that the task is reported by."""
+    if not run.record.slices or not have_predictions(run):
+        return
+    for by in run.record.slices:
+        try:
+            sliced = slices(run, by, registry=registry)
+        except UserError as error:
+            log.warning("no slices by %s: %s", by, error)
+        else:
+            yield ""
+            yield from slicing(sliced)
+    yield ""
+
+
+def _facts(record: RunRecord) -> Iterator[str]:
+    facts = [f"{record.examples:,} examples in {record.groups:,} groups"]
+    facts += [f"{record.counts[key]:,} {word}" for key, word in _COUNTS.items() if record.counts.get(key)]
+    if record.options.get("decision.threshold") == "tune" and record.threshold is not None:
+        facts.append(f"threshold {record.threshold:.3g} (tuning data: {record.training.get('tuned_on')})")
+    yield f"{', '.join(facts)}. {caveat_of(record)}".strip()
+    if record.invalid_causes:
+        yield f"Replies with a problem: {_by_cause(record.invalid_causes)}."
+    if record.failures:
+        yield f"Answers that the model did not give whole: {_by_cause(record.failures)}."
+    yield from record.remarks
+
+
+def _by_cause(counts: Mapping[str, int]) -> str:
+    commonest_first = sorted(counts.items(), key=lambda pair: -pair[1])
+    return "; ".join(f"{cause} ({count:,})" for cause, count in commonest_first)
+
+
+def run_details(run: Run, registry: Registry | None = None) -> Parts:
+    """The summary, and then how the run was made."""
+    yield from run_summary(run, registry)
     record = run.record
-    training = {key: value for key, value in record.training.items() if key not in ("format", "weights", "members")}
-    if curve := training.pop("dev_curve", None):
-        training["dev by epoch"] = ", ".join(percent(abs(score)) for _, score in curve)
-    training.pop("loss_curve", None)
     facts: dict[str, Mapping[str, Any]] = {
         "choices": {"prompter": record.prompter, "model": record.model, "shots": record.shots, "seed": record.seed},
         "options": record.set_by_user,
         "set by the card": record.set_by_card,
         "model": record.model_facts,
-        "training": training,
+        "training": _training_facts(run),
         "counts": record.counts,
         "seconds": record.timings,
         "versions": record.versions,
     }
-    yield ""
     rows = [
-        (text(name, "dim"), ", ".join(f"{k}={v}" for k, v in values.items()))
-        for name, values in facts.items()
+        (text(title, "dim"), ", ".join(f"{key}={value}" for key, value in values.items()))
+        for title, values in facts.items()
         if values
     ]
+    yield ""
     yield table(["", ""], [*rows, (text("folder", "dim"), run.path)], left=(0, 1))
 
 
-def slicing(sliced: Slicing) -> Parts:
-    headline = sliced.columns[-1]
-    if sliced.is_grid:
-        yield text(f"{title_of(headline)} by {sliced.by}: rows are the first mention, columns the second", "bold")
-        cells = {
-            (x.name, x.column): Text.assemble(
-                estimate_cell(x.metrics.get(headline)), (f"\n{x.support:,} of {x.examples:,}", "dim")
-            )
-            for x in sliced.scores
-        }
-        names, columns = (list(dict.fromkeys(key[n] for key in cells)) for n in (0, 1))
-        columns.sort(key=lambda column: names.index(column) if column in names else len(names))
-        for at in range(0, len(columns), GRID_COLUMNS):
-            part = columns[at : at + GRID_COLUMNS]
-            yield table(["", *part], [[name, *(cells.get((name, column), "") for column in part)] for name in names])
-        yield text("Percentages with 95% intervals, over the positives of all the pairs in the cell.", "dim")
-    else:
-        rows = [
-            [
-                x.name,
-                f"{x.examples:,}",
-                f"{x.support:,}",
-                *(estimate_cell(x.metrics.get(n), interval=n == headline) for n in sliced.columns),
-            ]
-            for x in sliced.scores
-        ]
-        titles = [*map(title_of, sliced.columns[:-1]), f"{title_of(headline):>4}".ljust(14)]
-        yield table([sliced.by, "examples", "support", *titles], rows)
-        yield text("Percentages, with 95% intervals from ten groups up. Support counts gold labels.", "dim")
-    for name, value in sliced.summary.items():
-        yield f"{name}: {value:.3g}" if isinstance(value, float) else f"{name}: {value}"
-
-
-def mistake_list(found: Sequence[Mistake], shown: Sequence[Mistake], run: Run) -> Parts:
-    for mistake in shown:
-        example, prediction = mistake.example, mistake.prediction
-        rows: list[tuple[str, object]] = [(name, _marked(example.inputs, name)) for name in example.inputs]
-        wrong = set(example.labels) ^ set(prediction.labels)
-        answers = sorted(mistake.answers, key=lambda answer: wrong.isdisjoint(answer.get("about", wrong)))
-        for answer in answers[:ANSWERS_SHOWN]:
-            rows += [("prompt", text("(after shots) " * bool(answer["shots"]) + answer["prompt"], "dim"))]
-            rows += [("answer", raw_answer(answer))]
-        if len(answers) > ANSWERS_SHOWN:
-            rows.append(("", text(f"and {len(answers) - ANSWERS_SHOWN} more queries, in --json", "dim")))
-        rows += [("predicted", text(", ".join(prediction.labels) or "(none)", "red"))]
-        rows += [("gold", text(", ".join(example.labels) or "(none)", "green"))]
-        yield text(example.id + "".join(f" [{kind}]" for kind in mistake.kinds), "bold")
-        yield table(["", ""], rows, left=(0, 1))
-        yield ""
-    yield text(f"{len(found):,} mistakes in {run.record.examples:,} examples; {len(shown):,} shown", "bold")
-    yield table(["kind", "mistakes"], [(kind, f"{count:,}") for kind, count in count_kinds(found).items()])
-
-
-def raw_answer(answer: Mapping[str, Any]) -> str:
-    if "text" not in answer and "logprobs" in answer:
-        pairs = zip(answer["options"], answer["logprobs"], strict=True)
-        return ", ".join(f"{name} {'not listed' if x is None else format(math.exp(x), '.3g')}" for name, x in pairs)
-    if "scores" in answer:
-        top = sorted(answer["scores"].items(), key=lambda pair: -pair[1])[:4]
-        return ", ".join(f"{name} {score:.3g}" for name, score in top)
-    return str(answer.get("text", answer.get("data", "")))
-
-
-def _marked(inputs: Mapping[str, Any], name: str) -> Text:
-    """An input, with the mentions in `text` in brackets, which also show without colour."""
-    whole, mentions = str(inputs[name]), [x for x in inputs.values() if isinstance(x, Mention) and name == "text"]
-    cuts = sorted({0, len(whole), *(at for x in mentions for at in (x.start, x.end))})
-    marked = Text()
-    for start, end in pairwise(cuts):
-        piece = (
-            "⟦" * sum(x.start == start for x in mentions) + whole[start:end] + "⟧" * sum(x.end == end for x in mentions)
-        )
-        marked += text(piece, "bold yellow" * any(x.start <= start < x.end for x in mentions))
-    return marked
-
-
-def tallied(tally: Mapping[str, Any]) -> Parts:
-    rows = [(kind, x["count"], percent(x["value"]), span(x["low"], x["high"])) for kind, x in tally["kinds"].items()]
-    yield table(["kind", "mistakes", "%", "95% interval"], rows)
-    if tally["unsorted"]:
-        yield f"{tally['unsorted']} rows have no kind yet."
+def _training_facts(run: Run) -> dict[str, Any]:
+    left_out = ("format", "weights", "members", "loss_curve", "dev_curve")
+    facts = {key: value for key, value in run.record.training.items() if key not in left_out}
+    if (curve := run.record.training.get("dev_curve")) and run.columns:
+        headline = run.metrics[run.columns[-1]]
+        # The curve is stored so that higher is better.
+        scores = [score if headline.better == "higher" else -score for _, score in curve]
+        facts["dev by epoch"] = ", ".join(amount(score, headline.unit) for score in scores)
+    return facts

@@ -1,5 +1,6 @@
 """The command line. A command parses, calls the library and renders; what is heavy it imports when it runs."""
 
+import io
 import logging
 import os
 import sys
@@ -7,16 +8,21 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import click
+from typing_extensions import override
 
 from bench_harness._util.errors import UserError, log
 from bench_harness._util.text import printable
-from bench_harness.cli import analysing, browsing, running
-from bench_harness.cli.flags import common
+from bench_harness.cli import analysing, browsing, flags, running
+from bench_harness.cli.plugged import PluggedGroup
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=PluggedGroup,
+    commands=[*running.COMMANDS, *analysing.COMMANDS, *browsing.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="bench-harness", prog_name="bench")
-@common
+@flags.common
 def bench() -> None:
     """Measure what language models know about entities and events.
 
@@ -24,11 +30,10 @@ def bench() -> None:
     """
 
 
-for command in (*running.COMMANDS, *analysing.COMMANDS, *browsing.COMMANDS):
-    bench.add_command(command)
-
-
 class _Messages(logging.Handler):
+    """Prints the log to standard error. Of several processes, only the first does."""
+
+    @override
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
         if os.environ.get("RANK", "0") == "0":
@@ -36,8 +41,12 @@ class _Messages(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    log.handlers, log.propagate = [_Messages()], False
+    """Run a command and exit: with 2 after a mistake of the user's, 130 after Ctrl-C, and 1 after anything else."""
+    log.handlers = [_Messages()]
+    log.propagate = False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Windows redirects in an encoding that lacks most letters.
     try:
         sys.exit(bench.main(arguments, prog_name="bench", standalone_mode=False))
     except click.ClickException as error:
@@ -48,11 +57,16 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except Exception as error:
         if log.level == logging.DEBUG:
             raise
-        if isinstance(error, UserError):
-            _stop(f"error: {error}", 2)
-        if isinstance(error, OSError):
-            _stop(f"error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.", 2)
-        _stop(f"unexpected {type(error).__name__}: {error}\nAdd --debug for the traceback.", 1)
+        _explain(error)
+
+
+def _explain(error: Exception) -> NoReturn:
+    if isinstance(error, UserError):
+        _stop(f"error: {error}", 2)
+    if isinstance(error, OSError):
+        where = f": {error.filename}" if error.filename else ""
+        _stop(f"error: {error.strerror or error}{where}.", 2)
+    _stop(f"unexpected {type(error).__name__}: {error}\nAdd --debug for the traceback.", 1)
 
 
 def _stop(message: str, code: int) -> NoReturn:

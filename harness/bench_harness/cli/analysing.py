@@ -1,14 +1,19 @@
 """Commands that read stored runs: `leaderboard`, `show`, `compare` and `report`."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
 import bench_harness as harness
+from bench_harness._util.errors import UserError, log
 from bench_harness.cli import flags
 
 FORMATS = ("table", "markdown", "csv", "latex", "json")
+MISTAKES_SHOWN = 5
+MISTAKES_EXPORTED = 50
 
 
 @click.command()
@@ -16,7 +21,7 @@ FORMATS = ("table", "markdown", "csv", "latex", "json")
 @click.option("--split", help="By default test, or the split that your runs are on.")
 @flags.names("--metrics", help="The numbers to show.")
 @click.option("--sort", metavar="METRIC", help="The number that ranks.")
-@click.option("--format", "form", type=click.Choice(FORMATS), default="table")
+@click.option("--format", "form", type=click.Choice(FORMATS), default="table", help="How to write the tables.")
 @click.option("--mine", is_flag=True, help="Leave out the rows that the bench project measured.")
 @flags.common
 def leaderboard(tasks: tuple[str, ...], form: str, mine: bool, **choices: Any) -> None:
@@ -25,57 +30,131 @@ def leaderboard(tasks: tuple[str, ...], form: str, mine: bool, **choices: Any) -
 
     found = harness.leaderboard(*tasks, project=not mine, registry=flags.registry(), **choices)
     sheets = boards.sheets(found, side_by_side=len(tasks) > 1)
-    if form == "json":
+    if form == "table":
+        terminal.show(*terminal.set_apart(map(boards.in_terminal, boards.own_first(sheets))))
+    elif form == "json":
         flags.print_json([board.model_dump() for board in found])
     elif form == "csv":
         click.echo(boards.in_csv(found), nl=False)
-    elif form == "table":
-        terminal.show(*[part for sheet in sheets for part in ("", *boards.in_terminal(sheet))][1:])
     else:
-        click.echo("\n".join(map(boards.in_markdown if form == "markdown" else boards.in_latex, sheets)), nl=False)
+        write = boards.in_markdown if form == "markdown" else boards.in_latex
+        click.echo("\n".join(map(write, sheets)), nl=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Showing:
+    """The flags of `show`."""
+
+    by: Sequence[str]
+    contrast: tuple[str, str] | None
+    errors: bool
+    label: str | None
+    slice: str | None
+    limit: int | None
+    seed: int
+    full: bool
+    export: Path | None
+    tally: Path | None
+    options: Mapping[str, str]
+    as_json: bool
+
+    @property
+    def wants_mistakes(self) -> bool:
+        return bool(self.errors or self.full or self.export or self.label or self.slice)
 
 
 @click.command()
 @click.argument("run")
-@click.option("--by", metavar="SLICER", help="Score slices: by a slicer, a tag or an input.")
+@flags.names("--by", help="Score slices by a slicer, a tag or an input. X+Y crosses two in a grid.")
+@click.option("--contrast", nargs=2, metavar="A B", help="Test slice A less slice B of --by. In a grid, in each row.")
 @click.option("--errors", is_flag=True, help="Show mistakes, and count their kinds.")
 @click.option("--label", help="Only the mistakes about this label.")
-@click.option("--slice", "slice_", metavar="NAME", help="Only the mistakes in this slice of --by.")
+@click.option("--slice", metavar="NAME", help="Only the mistakes in this slice of --by.")
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="Mistakes to show (5) or to export (50).")
 @click.option("--seed", type=int, default=0, help="Seeds the sample of mistakes.")
+@click.option("--full", is_flag=True, help="Show each mistake whole, however long.")
 @click.option("--export", type=Path, metavar="FILE.csv", help="Save a sample of mistakes, for a person to sort.")
 @click.option("--tally", type=Path, metavar="FILE.csv", help="Count the kinds in a file that has been filled in.")
 @flags.together(flags.options, flags.as_json, flags.common)
-def show(run: str, by: str | None, errors: bool, as_json: bool, options: dict[str, str], **asked: Any) -> None:
+def show(run: str, **choices: Any) -> None:
     """Show a RUN, by its id, a prefix of that, its name or its path."""
-    from bench_harness._analysis import mistakes
+    stored = harness.load_run(run)
+    asked = _Showing(**choices)
+    if asked.contrast and (not asked.by or asked.wants_mistakes):
+        raise UserError("--contrast tests the scores of two slices, so it needs --by, and cannot go with --errors.")
+    if asked.tally:
+        _show_tally(stored, asked.tally, asked.as_json)
+    elif asked.wants_mistakes:
+        _show_mistakes(stored, asked)
+    elif asked.by:
+        _show_slices(stored, asked)
+    else:
+        _show_run(stored, asked.as_json)
+
+
+def _show_run(run: "harness.Run", as_json: bool) -> None:
     from bench_harness._views import runs, terminal
 
-    stored, limit, export = harness.load_run(run), asked["limit"], asked["export"]
-    content: Any
-    if asked["tally"]:
-        content = mistakes.tally(asked["tally"])
-        parts = runs.tallied(content)
-    elif errors or export or asked["label"] or asked["slice_"]:
-        filters = {"label": asked["label"], "by": by, "slice": asked["slice_"]}
-        found = harness.mistakes(stored, options=options, registry=flags.registry(), **filters)
-        usual = 50 if export else len(found) if as_json else 5
-        shown = mistakes.sample_of(found, usual if limit is None else limit, asked["seed"])
-        if export:
-            mistakes.export_mistakes(shown, export)
-            kinds = ", ".join(mistakes.KINDS_BY_HAND)
-            harness.log.info(
-                "wrote %d mistakes. Fill in `kind` (%s, or your own), then use --tally.", len(shown), kinds
-            )
-            return
-        content = {"count": len(found), "kinds": mistakes.count_kinds(found), "mistakes": [x.as_json() for x in shown]}
-        parts = runs.mistake_list(found, shown, stored)
-    elif by:
-        sliced = harness.slices(stored, by, options=options, registry=flags.registry())
-        content, parts = sliced.as_json(), runs.slicing(sliced)
+    if as_json:
+        flags.print_json(run.as_json())
     else:
-        content, parts = stored.as_json(), runs.run_details(stored)
-    flags.print_json(content) if as_json else terminal.show(*parts)
+        terminal.show(*runs.run_details(run, flags.registry()))
+
+
+def _show_slices(run: "harness.Run", asked: _Showing) -> None:
+    from bench_harness._analysis.protocols import describe_settings
+    from bench_harness._analysis.slicing import slicings
+    from bench_harness._views import slices, terminal
+
+    found = slicings(run, asked.by, contrast=asked.contrast, options=asked.options, registry=flags.registry())
+    if asked.as_json:
+        contents = [sliced.as_json() for sliced in found]
+        flags.print_json(contents if len(contents) > 1 else contents[0])
+        return
+    terminal.show(*terminal.set_apart(map(slices.slicing, found)))
+    if settings := describe_settings(run.record.settings):
+        terminal.show(terminal.text(settings, "dim"))
+
+
+def _show_mistakes(run: "harness.Run", asked: _Showing) -> None:
+    from bench_harness._analysis import mistakes
+    from bench_harness._views import terminal
+    from bench_harness._views.mistakes import mistake_list
+
+    if len(asked.by) > 1:
+        raise UserError(f"mistakes are chosen by one slicing. To cross these, write --by {'+'.join(asked.by)}.")
+    by = asked.by[0] if asked.by else None
+    registry = flags.registry()
+    found = harness.mistakes(run, label=asked.label, by=by, slice=asked.slice, options=asked.options, registry=registry)
+    shown = mistakes.sample_of(found, _mistakes_wanted(asked, len(found)), asked.seed)
+    if asked.export:
+        mistakes.export_mistakes(shown, asked.export)
+        kinds = mistakes.kinds_to_fill_in(run)
+        log.info("wrote %d mistakes. Fill in `kind` with %s, then use --tally.", len(shown), kinds)
+    elif asked.as_json:
+        listed = [mistake.as_json() for mistake in shown]
+        flags.print_json({"count": len(found), "kinds": mistakes.count_kinds(found), "mistakes": listed})
+    else:
+        terminal.show(*mistake_list(found, shown, run, full=asked.full))
+
+
+def _mistakes_wanted(asked: _Showing, available: int) -> int:
+    if asked.limit is not None:
+        return asked.limit
+    if asked.export:
+        return MISTAKES_EXPORTED
+    return available if asked.as_json else MISTAKES_SHOWN
+
+
+def _show_tally(run: "harness.Run", path: Path, as_json: bool) -> None:
+    from bench_harness._analysis.mistakes import tally
+    from bench_harness._views import mistakes, terminal
+
+    counted = tally(path, run)
+    if as_json:
+        flags.print_json(counted)
+    else:
+        terminal.show(*mistakes.tallied(counted))
 
 
 @click.command()
@@ -87,18 +166,21 @@ def compare(runs: tuple[str, str], as_json: bool) -> None:
 
     first, second = map(harness.load_run, runs)
     found = harness.compare(first, second, registry=flags.registry())
-    flags.print_json(found.model_dump()) if as_json else terminal.show(*analyses.comparison(found, first, second))
+    if as_json:
+        flags.print_json(found.model_dump())
+    else:
+        terminal.show(*analyses.comparison(found, first, second))
 
 
 @click.command()
 @click.argument("runs", nargs=-1, required=True)
-@click.option("--out", type=Path, required=True, metavar="FILE.html")
-@flags.names("--by", help="Slicers that load a model, to chart besides the others.")
+@click.option("--out", type=Path, required=True, metavar="FILE.html", help="The file to write.")
+@flags.names("--by", help="Slicings to chart besides the usual ones, such as crossed ones or those that load a model.")
 @click.option("--charts", type=Path, metavar="FOLDER", help="Also save each chart here, as SVG and PDF.")
 @flags.common
 def report(runs: tuple[str, ...], **choices: Any) -> None:
     """Write one HTML file, with charts and an example browser, that works offline."""
-    harness.log.info("wrote %s", harness.report(*runs, registry=flags.registry(), **choices))
+    log.info("wrote %s", harness.report(*runs, registry=flags.registry(), **choices))
 
 
 COMMANDS = (leaderboard, show, compare, report)

@@ -12,7 +12,7 @@ from bench_harness.cli import flags
 if TYPE_CHECKING:
     from bench_harness._engine.task_data import TaskData
 
-LISTS = (*(f"{kind}s" for kind in KINDS), "plugins", "options", "recipes", "runs")
+LISTS = (*(f"{kind}s" for kind in KINDS), "commands", "plugins", "options", "recipes", "runs")
 
 
 @click.command("list")
@@ -23,31 +23,45 @@ def list_(what: str | None, name: str | None) -> None:
     """List what is installed or, with NAME, one component's options. `options` are those of the core."""
     from bench_harness._views import catalogue, terminal
 
-    registry, kind = flags.registry(), (what or "").removesuffix("s")
+    kind = (what or "").removesuffix("s")
     if what is None:
-        terminal.show(*(part for kind in KINDS for part in (*catalogue.components(registry, kind), "")))
-        terminal.show(*catalogue.plugins(registry))
+        terminal.show(*catalogue.everything(flags.registry()))
+    elif kind in KINDS and name:
+        terminal.show(*catalogue.component(flags.registry(), kind, name))
     elif kind in KINDS:
-        terminal.show(*(catalogue.component(registry, kind, name) if name else catalogue.components(registry, kind)))
+        terminal.show(*catalogue.components(flags.registry(), kind))
+    elif kind == "command":
+        terminal.show(*catalogue.commands(flags.registry()))
+    elif kind == "plugin":
+        terminal.show(*catalogue.plugins(flags.registry()))
+    elif kind == "run":
+        terminal.show(*catalogue.runs())
     elif kind == "option":
-        from bench_harness._engine.request import CORE_OPTIONS
-
-        terminal.show(
-            *(part for section, fields in CORE_OPTIONS.items() for part in catalogue.options(fields, section))
-        )
+        _list_core_options()
     elif kind == "recipe":
-        from bench_harness._workflows.sweep_file import read_sweep, recipes
-
-        if name:
-            click.echo(read_sweep(name)[1].read_text(encoding="utf-8"), nl=False)
-        else:
-            terminal.show(
-                terminal.table(["recipes", ""], [(x, read_sweep(x)[0].summary) for x in recipes()], left=(0, 1))
-            )
-    elif kind in ("plugin", "run"):
-        terminal.show(*(catalogue.plugins(registry) if kind == "plugin" else catalogue.runs()))
+        _list_recipes(name)
     else:
         raise unknown("list", what, LISTS)
+
+
+def _list_core_options() -> None:
+    from bench_harness._engine.request import CORE_OPTIONS
+    from bench_harness._views import catalogue, terminal
+
+    for section, fields in CORE_OPTIONS.items():
+        terminal.show(*catalogue.options(fields, section))
+
+
+def _list_recipes(name: str | None) -> None:
+    from bench_harness._views import terminal
+    from bench_harness._workflows.sweep_file import read_sweep, recipes
+
+    if name:
+        _, path = read_sweep(name)
+        click.echo(path.read_text(encoding="utf-8"), nl=False)
+    else:
+        rows = [(recipe, read_sweep(recipe)[0].summary) for recipe in recipes()]
+        terminal.show(terminal.table(["recipes", ""], rows, left=(0, 1)))
 
 
 @click.group()
@@ -82,7 +96,10 @@ def stats(split: str | None, as_json: bool, **choices: Any) -> None:
     from bench_harness._workflows.datasets import statistics
 
     found = statistics(_open(**choices), split)
-    flags.print_json(found) if as_json else terminal.show(*catalogue.data_statistics(found))
+    if as_json:
+        flags.print_json(found)
+    else:
+        terminal.show(*catalogue.data_statistics(found))
 
 
 @data.command()
@@ -104,9 +121,8 @@ def new(name: str) -> None:
     from bench_harness._plugins.scaffold import write_plugin
 
     write_plugin(Path(name), flags.registry())
-    log.info(
-        "wrote %s. Next: pip install -e '%s[test]' && pytest %s", name, Path(name) if "/" in name else f"./{name}", name
-    )
+    folder = name if "/" in name else f"./{name}"  # Without a slash, pip would look for a package of that name.
+    log.info("wrote %s. Next: pip install -e '%s[test]' && pytest %s", name, folder.rstrip("/"), name)
 
 
 COMMANDS = (list_, data, new)

@@ -14,6 +14,8 @@ Decorator = Callable[[Any], Any]
 
 
 def together(*decorators: Decorator) -> Decorator:
+    """Several decorators as one. Help lists their flags in this order."""
+
     def apply(function: Any) -> Any:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -32,10 +34,13 @@ def _debug(context: click.Context, parameter: click.Parameter, wanted: bool) -> 
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> dict[str, str]:
-    for value in values:
-        if "=" not in value:
-            raise UserError(f"write the option '{value}' as SECTION.NAME=VALUE, such as -o prompter.k=10.")
-    return {key.strip(): rest for key, _, rest in (value.partition("=") for value in values)}
+    pairs = {}
+    for typed in values:
+        key, equals, value = typed.partition("=")
+        if not equals:
+            raise UserError(f"write the option '{typed}' as SECTION.NAME=VALUE, such as -o prompter.k=10.")
+        pairs[key.strip()] = value
+    return pairs
 
 
 def _words(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> list[str]:
@@ -48,11 +53,26 @@ def names(*declarations: str, help: str) -> Decorator:
 
 
 def registry() -> Registry:
-    meta = click.get_current_context().meta
-    return Registry(files=meta.get("bench.plugin", ()), disabled=meta.get("bench.disable", ()))
+    """The plugins, as `--plugin` and `--disable` ask for them. They are loaded once for each command."""
+    context = click.get_current_context()
+    meta = context.meta
+    if "bench.registry" not in meta:
+        meta["bench.registry"] = Registry(files=meta.get("bench.plugin", ()), disabled=meta.get("bench.disable", ()))
+        _warn_of_clashes(meta["bench.registry"], context.find_root().command)
+    loaded: Registry = meta["bench.registry"]
+    return loaded
+
+
+def _warn_of_clashes(loaded: Registry, root: click.Command) -> None:
+    built_in = root.commands if isinstance(root, click.Group) else {}
+    for name in built_in:
+        for _, plugin in loaded.commands.get(name, ()):
+            owner = f"'{plugin.name}' ({plugin.distribution})"
+            log.warning("the command '%s' of the plugin %s is ignored, since bench has one of that name.", name, owner)
 
 
 def print_json(value: Any, *, indent: int | None = 1) -> None:
+    """Print a value as JSON, which is in ASCII whatever the output's encoding."""
     click.echo(json.dumps(value, indent=indent))
 
 
@@ -78,7 +98,12 @@ split = click.option("--split", help="By default test, or dev where there is no 
 sample = click.option(
     "--sample", is_flag=True, default=None, help="Use the task's small sample, which is no benchmark."
 )
-limit = click.option("--limit", type=click.IntRange(1), metavar="N", help="Take this many examples, in whole groups.")
+limit = click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Take this many examples, a group at a time. The last group may be cut, and metrics of whole groups skip it.",
+)
 name = click.option("--name", help="The run's name in leaderboards.")
 metrics = names("--metrics", help="Metrics to measure besides the task's own.")
 choices = together(

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from typing_extensions import override
+
 from bench_harness import Context, Label, Options, Run, Slice, Slicer, SliceScore, UserError, list_runs, load_run
 from bench_plugins.slicers import FrequencyOptions, TwinOptions
 
@@ -17,24 +19,29 @@ def _tagged(run: Run, tag: str) -> Sequence[Label]:
 
 
 def _f1_by_label(run: Run) -> dict[str, float]:
-    """For the labels that the split has."""
+    """The F1 of each label that the split has."""
     return {name: scores["f1"] for name, scores in run.record.per_label.items() if scores["support"] and "f1" in scores}
 
 
 def _correlation(name: str, pairs: Sequence[tuple[float, float]]) -> dict[str, Any]:
     from scipy import stats
 
-    first, second = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    first = [pair[0] for pair in pairs]
+    second = [pair[1] for pair in pairs]
     if len(pairs) < 3 or len(set(first)) < 2 or len(set(second)) < 2:
         return {}
-    found = (stats.spearmanr if name == "spearman" else stats.pearsonr)(first, second)
+    correlate = stats.spearmanr if name == "spearman" else stats.pearsonr
+    found = correlate(first, second)
     return {name: float(found.statistic), "p": float(found.pvalue), "labels": len(pairs)}
 
 
 class EachLabel(Slicer):
+    """Each label alone, the commonest first."""
+
     def __init__(self, options: Options, context: Context) -> None:
         pass
 
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
         if not run.outcomes.labels:
             raise UserError(f"{run.record.task} has no fixed set of labels.")
@@ -43,16 +50,24 @@ class EachLabel(Slicer):
 
 
 class Attribute(EachLabel):
+    """Each label alone, under the name that the field gives the labels of entity states."""
+
     on_request = True
 
 
 class SemanticType(EachLabel):
+    """Labels by their `type` tag."""
+
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
         types = {label.name: label.tags.get("type", "(none)") for label in _tagged(run, "type")}
-        return (Slice(name=kind, labels=[x for x in types if types[x] == kind]) for kind in sorted(set(types.values())))
+        for kind in sorted(set(types.values())):
+            yield Slice(name=kind, labels=[name for name in types if types[name] == kind])
 
 
 class Frequency(Slicer):
+    """Labels in bands of their `frequency` tag, and how F1 correlates with that."""
+
     metrics = ("weighted-f1",)
     headline = "weighted_f1"
 
@@ -62,8 +77,10 @@ class Frequency(Slicer):
     def _counts(self, run: Run) -> dict[str, int]:
         return {label.name: int(label.tags.get("frequency", 0)) for label in _tagged(run, "frequency")}
 
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
-        edges, counts = self._edges, self._counts(run)
+        edges = self._edges
+        counts = self._counts(run)
         names = [
             f"under {edges[0]}",
             *(f"{low} to {high - 1}" for low, high in pairwise(edges)),
@@ -73,33 +90,43 @@ class Frequency(Slicer):
             if labels := [label for label, count in counts.items() if bisect_right(edges, count) == band]:
                 yield Slice(name=name, labels=labels)
 
+    @override
     def summary(self, run: Run, scores: Sequence[SliceScore]) -> Mapping[str, Any]:
         counts = self._counts(run)
         return _correlation("spearman", [(counts[name], f1) for name, f1 in _f1_by_label(run).items()])
 
 
 class Twins(Slicer):
+    """Labels with and without a `twin` tag, and how their F1 correlates with their twins' in domain."""
+
     def __init__(self, options: TwinOptions, context: Context) -> None:
         self._in_domain = options.in_domain
 
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
-        for name, has_twin in (("matched", True), ("dissimilar", False)):
-            yield Slice(name=name, labels=[x.name for x in _tagged(run, "twin") if ("twin" in x.tags) == has_twin])
+        labels = _tagged(run, "twin")
+        yield Slice(name="matched", labels=[label.name for label in labels if "twin" in label.tags])
+        yield Slice(name="dissimilar", labels=[label.name for label in labels if "twin" not in label.tags])
 
+    @override
     def summary(self, run: Run, scores: Sequence[SliceScore]) -> Mapping[str, Any]:
         other = load_run(self._in_domain) if self._in_domain else _sibling(run)
         if other is None:
             return {"pearson": "needs the same system's run in domain. Make one, or set slicer.in_domain=RUN."}
-        twins, known = {x.name: x.tags.get("twin") for x in run.record.card.labels}, _f1_by_label(other)
-        pairs = [(f1, known[str(twins[name])]) for name, f1 in _f1_by_label(run).items() if twins[name] in known]
+        twins = {label.name: label.tags.get("twin", "") for label in run.record.card.labels}
+        in_domain = _f1_by_label(other)
+        pairs = [(f1, in_domain[twins[name]]) for name, f1 in _f1_by_label(run).items() if twins[name] in in_domain]
         return {**_correlation("pearson", pairs), "in-domain run": other.id}
 
 
 def _sibling(run: Run) -> Run | None:
-    def system(x: Run) -> tuple[object, ...]:
-        r = x.record
-        return r.model, r.prompter, r.shots, r.split, r.sample, r.training.get("checkpoint")
-
+    """The same system's run on the task that this one is fitted on: the largest, and of those the latest."""
     task = run.record.card.fit.partition("/")[0]
-    siblings = [x for x in list_runs(run.path.parent) if x.record.task == task and system(x) == system(run)]
-    return max(reversed(siblings), key=lambda x: x.record.examples, default=None)
+    on_task = [other for other in list_runs(run.path.parent) if other.record.task == task]
+    siblings = [other for other in on_task if _system(other) == _system(run)]
+    return max(reversed(siblings), key=lambda other: other.record.examples, default=None)
+
+
+def _system(run: Run) -> tuple[object, ...]:
+    record = run.record
+    return record.model, record.prompter, record.shots, record.split, record.sample, record.training.get("checkpoint")

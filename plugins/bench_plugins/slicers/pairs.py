@@ -6,8 +6,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from typing_extensions import override
 
 from bench_harness import (
+    Array,
     Context,
     Document,
     Embed,
@@ -23,6 +25,12 @@ from bench_harness import (
 from bench_plugins.mentions import profiles
 from bench_plugins.slicers import EntityTypeOptions, MentionTypeOptions, SimilarityOptions
 from bench_plugins.slicers.examples import rows_by
+
+AXES = ("first mention", "second mention")
+FURTHEST_GAP = 5
+
+Place = tuple[str, tuple[int, int]]
+"""A text, and the start and end of a mention in it."""
 
 
 def _pairs(run: Run) -> list[tuple[Mention, Mention]]:
@@ -53,11 +61,15 @@ def _tagger(pipeline: str) -> Callable[[Mention], Sequence[Any]]:
 
 
 class MentionType(Slicer):
+    """A grid of the two mentions' forms: pronoun, proper noun or nominal."""
+
     headline = "precision"
+    axes = AXES
 
     def __init__(self, options: MentionTypeOptions, context: Context) -> None:
         self._options = options
 
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
         pairs = _pairs(run)
         tokens = _tagger(self._options.pipeline) if self._options.tagger == "spacy" else None
@@ -66,17 +78,23 @@ class MentionType(Slicer):
             if tokens is None:
                 return profiles(mention.document)[mention.index].form
             parts = {token.pos_ for token in tokens(mention)}
-            return "pronoun" if "PRON" in parts else "proper noun" if "PROPN" in parts else "nominal"
+            if "PRON" in parts:
+                return "pronoun"
+            return "proper noun" if "PROPN" in parts else "nominal"
 
         return _grid((kind(a), kind(b)) for a, b in pairs)
 
 
 class EntityType(Slicer):
+    """A grid of what the two mentions refer to, such as a human or a location."""
+
     headline = "precision"
+    axes = AXES
 
     def __init__(self, options: EntityTypeOptions, context: Context) -> None:
         self._options = options
 
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
         pairs = _pairs(run)
         if self._options.tagger == "gold":
@@ -92,35 +110,46 @@ class EntityType(Slicer):
 
 
 class Gap(Slicer):
+    """Pairs by the number of sentences from one mention to the other."""
+
     def __init__(self, options: Options, context: Context) -> None:
         pass
 
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
+        names = {0: "same sentence", FURTHEST_GAP: f"{FURTHEST_GAP} or more apart"}
         gaps = (abs(a.document.sentences[a.span.first] - b.document.sentences[b.span.first]) for a, b in _pairs(run))
-        for gap, rows in sorted(rows_by(min(gap, 5) for gap in gaps).items()):
-            yield Slice(name={0: "same sentence", 5: "5 or more apart"}.get(gap, f"{gap} apart"), rows=rows)
+        for gap, rows in sorted(rows_by(min(gap, FURTHEST_GAP) for gap in gaps).items()):
+            yield Slice(name=names.get(gap, f"{gap} apart"), rows=rows)
 
 
 class Similarity(Slicer):
+    """Pairs by the cosine of the two mentions' states in an encoder, in tenths."""
+
     on_request = True
 
     def __init__(self, options: SimilarityOptions, context: Context) -> None:
-        self._encoder, self._context = options.encoder, context
+        self._encoder = options.encoder
+        self._context = context
 
+    @override
     def slices(self, run: Run) -> Iterator[Slice]:
-        places = [
-            [(x.inputs["text"], (m.start, m.end)) for m in pair]
-            for x, pair in zip(run.examples, _pairs(run), strict=True)
-        ]
-        spans: dict[str, set[tuple[int, int]]] = {}
-        for text, span in (place for pair in places for place in pair):
-            spans.setdefault(text, set()).add(span)
-        queries = [Embed(prompt=Prompt.of(text), spans=tuple(sorted(inside))) for text, inside in spans.items()]
-        vectors = {
-            (query.prompt.text, span): np.array(vector) / np.linalg.norm(vector)
-            for query, answer in zip(queries, self._context.ask(self._encoder, queries), strict=True)
-            for span, vector in zip(query.spans, answer.vectors, strict=True)
-        }
-        tenths = (min(9, math.floor(10 * vectors[a] @ vectors[b])) for a, b in places)
+        pairs = []
+        for example, mentions in zip(run.examples, _pairs(run), strict=True):
+            pairs.append([(example.inputs[mention.input], (mention.start, mention.end)) for mention in mentions])
+        vectors = self._unit_vectors([place for pair in pairs for place in pair])
+        tenths = (min(9, math.floor(10 * vectors[first] @ vectors[second])) for first, second in pairs)
         for tenth, rows in sorted(rows_by(tenths).items()):
             yield Slice(name=f"{tenth / 10:.1f} to {(tenth + 1) / 10:.1f}", rows=rows)
+
+    def _unit_vectors(self, places: Iterable[Place]) -> dict[Place, Array]:
+        """Each text is encoded once, for all the spans in it."""
+        spans: dict[str, set[tuple[int, int]]] = {}
+        for text, span in places:
+            spans.setdefault(text, set()).add(span)
+        queries = [Embed(prompt=Prompt.of(text), spans=tuple(sorted(inside))) for text, inside in spans.items()]
+        vectors = {}
+        for query, answer in zip(queries, self._context.ask(self._encoder, queries), strict=True):
+            for span, vector in zip(query.spans, answer.vectors, strict=True):
+                vectors[query.prompt.text, span] = np.array(vector) / np.linalg.norm(vector)
+        return vectors

@@ -114,7 +114,7 @@ def test_the_kinds_of_mistake_that_a_program_can_tell():
 
     example = replace(examples_of("openpi-ood", "test", sample=True)[0], labels=("height",))
     said = bench.Prediction(id="", labels=(), off_list=("length",))
-    assert kinds_of(example, said) == ("no prediction", "off-list", "synonym of the gold")
+    assert kinds_of(example, said, ["twin"]) == ("no prediction", "off-list", "synonym of the gold")
     assert kinds_of(example, bench.Prediction(id="", labels=("age",), valid=0)) == ("invalid",)
 
 
