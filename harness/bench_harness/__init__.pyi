@@ -97,6 +97,7 @@ from ._util.yaml import read_text as read_text
 from ._util.yaml import read_yaml as read_yaml
 from ._views.report.build import report as report
 from ._workflows.dry_run import dry_run as dry_run
+from ._workflows.exporting import export as export
 from ._workflows.prompts import prompts as prompts
 from ._workflows.scoring import score as score
 from ._workflows.suites import run_suite as run_suite

@@ -17,6 +17,7 @@ from bench_harness._util.plain import plain
 from bench_harness._util.progress import progress
 
 SECONDS_BETWEEN_GATHERS = 2
+_EMPTY_ANSWER = [(name, getattr(Answer(), name)) for name in Answer.__slots__]
 
 
 def open_cache(model: Model, *, weights: str = "", enabled: bool = True) -> AbstractContextManager[AnswerCache | None]:
@@ -120,9 +121,15 @@ def _share_out(sizes: Counter[str], processes: int) -> dict[str, int]:
 
 def _storable(answer: Answer) -> Answer:
     """The answer as the cache would give it back. One that cannot be stored is refused as soon as it comes."""
-    if -math.inf in list(answer.logprobs):
-        answer = replace(answer, logprobs=[LOG_ZERO if value == -math.inf else value for value in answer.logprobs])
-    return Answer(**plain({name: getattr(answer, name) for name in Answer.__slots__}, "the model's answer"))
+    fields = {name: value for name, usual in _EMPTY_ANSWER if _differs(value := getattr(answer, name), usual)}
+    if "logprobs" in fields:
+        fields["logprobs"] = [LOG_ZERO if value == -math.inf else value for value in fields["logprobs"]]
+    return Answer(**plain(fields, "the model's answer"))
+
+
+def _differs(value: object, usual: object) -> bool:
+    """The types are compared first, since an array does not compare as a whole."""
+    return type(value) is not type(usual) or value != usual
 
 
 def ask_once(model: Model, name: str, queries: Sequence[Query], *, cached: bool) -> list[Answer]:

@@ -16,7 +16,6 @@ from bench_harness._api.data import Example, Prediction, cut_group
 from bench_harness._api.metric import Metric, Outcomes
 from bench_harness._api.options import shareable
 from bench_harness._engine.decision import is_tie
-from bench_harness._engine.keys import data_fingerprint
 from bench_harness._engine.measuring import Metrics, definitions, headline
 from bench_harness._engine.predicting import Transcript
 from bench_harness._engine.task_data import TaskData
@@ -27,6 +26,7 @@ from bench_harness._store.records import RunRecord, stored_card
 from bench_harness._store.runs import Run, check_runs_folder, save_run
 from bench_harness._util.errors import UserError, log
 from bench_harness._util.folders import runs_dir
+from bench_harness._util.memory import in_bulk
 from bench_harness._util.plain import plain
 
 
@@ -97,6 +97,7 @@ class Finisher:
                 remarks.append(f"{count:,} examples of {split} have no label, and are left out.")
         return remarks
 
+    @in_bulk()
     def finish(
         self,
         predictions: Sequence[Prediction],
@@ -181,7 +182,7 @@ class Finisher:
             invalid_causes=Counter(cause for prediction in outcomes.predictions for cause in prediction.causes),
             task_changes=_task_changes(self._data),
             metric_names=tuple(self._metrics),
-            data_fingerprint=data_fingerprint(examples),
+            data_fingerprint=self._data.hashes.fingerprint(examples),
             versions=_versions(parts.values()),
             card=stored_card(card),
             error_kinds=card.error_kinds,

@@ -26,6 +26,7 @@ from bench_harness._engine.tuning import best_threshold, threshold_for
 from bench_harness._store.places import checkpoint_folder
 from bench_harness._util.errors import UserError, log
 from bench_harness._util.hashing import seeded
+from bench_harness._util.memory import in_bulk
 from bench_harness._util.plain import plain
 
 MARKER = "checkpoint.json"
@@ -83,6 +84,7 @@ class Fitter:
             unfinished.replace(folder / MARKER)
         model.processes.broadcast(None)  # The others wait here until the checkpoint is whole.
 
+    @in_bulk()
     def _lessons(self, epoch: int) -> list[Lesson]:
         lessons: list[Lesson] = []
         for example in self._data.fit:

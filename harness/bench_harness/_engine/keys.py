@@ -18,6 +18,7 @@ from bench_harness._api.options import Effect, Options, declared
 from bench_harness._api.queries import Classify, Query
 from bench_harness._store.places import Key
 from bench_harness._util.hashing import digest
+from bench_harness._util.memory import in_bulk
 
 if TYPE_CHECKING:
     from bench_harness._engine.fit_data import FitData
@@ -86,10 +87,28 @@ def _place_or_value(value: Any) -> Any:
     return (value.start, value.end) if isinstance(value, Mention) else value
 
 
-def _data(examples: Sequence[Example]) -> str:
-    """A hash of all that a prompter can see of these examples, which includes the labels' wording and the documents."""
-    spaces = {id(example.space): example.space for example in examples}
-    return digest(data_fingerprint(examples), list(dict.fromkeys(map(repr, spaces.values()))), documents_of(examples))
+class DataHashes:
+    """The hashes of lists of examples. Several keys need those of one list, so each is computed once."""
+
+    def __init__(self) -> None:
+        # Holding a list keeps its id from being used again.
+        self._known: dict[int, tuple[Sequence[Example], str, str]] = {}
+
+    def fingerprint(self, examples: Sequence[Example]) -> str:
+        """The examples' `data_fingerprint`."""
+        return self._hashes(examples)[1]
+
+    def whole(self, examples: Sequence[Example]) -> str:
+        """A hash of all that a prompter can see of them, which includes the labels' wording and the documents."""
+        return self._hashes(examples)[2]
+
+    def _hashes(self, examples: Sequence[Example]) -> tuple[Sequence[Example], str, str]:
+        if id(examples) not in self._known:
+            fingerprint = data_fingerprint(examples)
+            spaces = {id(example.space): example.space for example in examples}
+            wordings = list(dict.fromkeys(map(repr, spaces.values())))
+            self._known[id(examples)] = (examples, fingerprint, digest(fingerprint, wordings, documents_of(examples)))
+        return self._known[id(examples)]
 
 
 # Components.
@@ -138,6 +157,7 @@ def answers_key(model: Model, weights: str) -> Key:
     return Key(name=name, former=_if_it_meant_the_same(former, model))
 
 
+@in_bulk()
 def checkpoint_key(plan: "Plan", model: Model, data: "FitData") -> Key:
     """Names a checkpoint's folder. It leaves out the task's name, so tasks that fit on the same data share one."""
     card = plan.data.card
@@ -151,16 +171,16 @@ def checkpoint_key(plan: "Plan", model: Model, data: "FitData") -> Key:
         return digest(
             [identity.component, identity.training_revision, model_options, model.former_fingerprint()],
             [plan.prompter.name, prompter.training_revision, prompter_options, card.wording],
-            [data_fingerprint(data.fit), data.fit[0].space, documents_of(data.fit)],
-            [data_fingerprint(data.tune), card.column_names[-1]] if validates else None,
+            [plan.data.hashes.fingerprint(data.fit), data.fit[0].space, documents_of(data.fit)],
+            [plan.data.hashes.fingerprint(data.tune), card.column_names[-1]] if validates else None,
             plan.request.seed,
         )
 
     name = digest(
         [_training(identity), model.fingerprint()],
         [[_training(layer.identity) for layer in plan.prompter.layers], _wording(plan)],
-        _data(data.fit),
-        [_data(data.tune), card.column_names[-1]] if validates else None,
+        plan.data.hashes.whole(data.fit),
+        [plan.data.hashes.whole(data.tune), card.column_names[-1]] if validates else None,
         plan.request.seed,
     )
     particulars = model.fit_fingerprint([example.item for example in data.fit])
@@ -200,22 +220,22 @@ def _fitting(plan: "Plan") -> dict[str, Any]:
     options = plan.fitting
     parts: dict[str, Any] = {}
     if plan.fits:
-        parts["fit"] = [_data(plan.data.read(card.fit)), options.limit]
+        parts["fit"] = [plan.data.hashes.whole(plan.data.read(card.fit)), options.limit]
     if plan.validates:
         parts["chosen by"] = card.column_names[-1]
     if plan.tunes and plan.tunes_on_card:
-        parts["tune"] = [_data(plan.data.read(card.tune)), options.tune_limit]
+        parts["tune"] = [plan.data.hashes.whole(plan.data.read(card.tune)), options.tune_limit]
     elif plan.tunes and plan.data.has_gold(card.fit):
         pool = plan.data.read(card.fit)
         units = [example.tags.get(card.hold_out_by) for example in pool]
-        parts["held out"] = [_data(pool), units, options.hold_out, options.tune_limit]
+        parts["held out"] = [plan.data.hashes.whole(pool), units, options.hold_out, options.tune_limit]
     return parts
 
 
 def _shots(plan: "Plan") -> list[Any]:
     if not plan.picks_shots:
         return [plan.shot_count]
-    parts: list[Any] = [plan.shot_count, plan.shots.method, _data(plan.shot_pool)]
+    parts: list[Any] = [plan.shot_count, plan.shots.method, plan.data.hashes.whole(plan.shot_pool)]
     if plan.shots.method == "nearest":
         embedder = plan.context.model(plan.shots.embedder)
         parts += [_answering(embedder.identity), embedder.fingerprint()]
@@ -226,7 +246,7 @@ def cell_key(plan: "Plan", system: str, data: "FitData", definitions: Mapping[st
     """A hash of all that a stored run holds. A sweep skips a cell when a run has its key."""
     card = plan.data.card
     tags = [example.tags for example in plan.examples]
-    scored = [card.name, plan.split, _data(plan.examples), tags, card.column_names]
+    scored = [card.name, plan.split, plan.data.hashes.whole(plan.examples), tags, card.column_names]
     learnt = [[example.id for example in part] for part in (data.fit, data.tune)]
     return digest(system, plan.request.seed, scored, learnt, definitions)
 
@@ -266,7 +286,7 @@ def former_system_key(plan: "Plan") -> str:
     sources = [card.fit] if plan.fits else []
     if plan.shot_count:
         sources.append(str(plan.shots.source))
-    learnt = [data_fingerprint(plan.data.read(source)) for source in sources if plan.data.has(source)]
+    learnt = [plan.data.hashes.fingerprint(plan.data.read(source)) for source in sources if plan.data.has(source)]
     core = {
         f"{section}.{name}": value
         for section, options in plan.core_sections.items()

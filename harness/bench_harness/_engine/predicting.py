@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import repeat
 from typing import Any
@@ -145,12 +145,12 @@ def _storable(reading: Reading) -> Reading:
     """The reading in plain values. One that cannot be stored is refused now, and not after all the work."""
     where = "the prompter's reading"
     structure = reading.structure
-    return replace(
-        reading,
+    return Reading(
         scores=plain(reading.scores, where),
         labels=tuple(plain(reading.labels, where)),
         valid=plain(reading.valid, where),
         off_list=tuple(plain(reading.off_list, where)),
         parts=plain(reading.parts, where),
         structure=structure if isinstance(structure, Graded) else plain(structure, where),
+        causes=tuple(plain(reading.causes, where)),
     )

@@ -175,10 +175,10 @@ def _announce(plan: Plan, data: FitData) -> None:
 
 def _count_repeats(plan: Plan, others: Sequence[Example]) -> int:
     """How many of the examples being scored ask the same as one of the others that is of another group."""
-    questions = {question_of(example.item) for example in others if example.group not in plan.scored_groups}
+    questions = {question_of(example) for example in others if example.group not in plan.scored_groups}
     if not questions:
         return 0
-    return sum(question_of(example.item) in questions for example in plan.examples)
+    return sum(question_of(example) in questions for example in plan.examples)
 
 
 def _threshold(plan: Plan, tuning: Sequence[Example], asker: Asker, picker: ShotPicker | None) -> float:

@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal
 
-from bench_harness._api.data import Example, Item
+from bench_harness._api.data import Example, Item, text_of
 from bench_harness._api.options import Options, option
 from bench_harness._api.prompter import Shots
 from bench_harness._api.queries import Embed, Prompt
@@ -30,10 +30,12 @@ class ShotOptions(Options):
     embedder: str = option("sentence-transformers/all-MiniLM-L6-v2", "The model that finds nearest shots.")
 
 
-def question_of(item: Item) -> int:
+def question_of(item: Item | Example) -> int:
     """What two examples share when they ask the same, whatever their ids, letter case and spacing."""
-    own_choices = sorted(item.space.names) if item.space.kind == "choices" else []
-    return hash((" ".join(item.text.casefold().split()), *own_choices))
+    words = " ".join(map(text_of, item.inputs.values())).casefold().split()
+    if item.space.kind == "choices":
+        words += sorted(item.space.names)
+    return hash(tuple(words))
 
 
 class ShotPicker:
@@ -49,7 +51,7 @@ class ShotPicker:
         self._context = context
         self._order = seeded(seed, "shots").sample(range(len(pool)), len(pool))
         self._names = pool[0].space.names if pool[0].space.fixed else ()
-        self._questions = [question_of(example.item) for example in pool]
+        self._questions = [question_of(example) for example in pool]
         self._known = {*self._questions, *(example.group for example in pool)}
         self._members: dict[tuple[str, bool], list[int]] = {}
         self._shared: dict[Any, list[Example]] = {}

@@ -6,9 +6,11 @@ from typing import Any
 from bench_harness._api.data import Example
 from bench_harness._api.options import section
 from bench_harness._api.task import Task, read_split
+from bench_harness._engine.keys import DataHashes
 from bench_harness._engine.request import checked_options
 from bench_harness._plugins.context import Built, Context
 from bench_harness._plugins.registry import Registry
+from bench_harness._util.memory import in_bulk
 
 
 class TaskData:
@@ -21,8 +23,10 @@ class TaskData:
         self.context = Context(registry=registry, sample=sample)
         self._name = name
         self._options = section(options, "task")
-        self.built: Built[Task] = self.context.build("task", name, self._options)
+        with in_bulk():
+            self.built: Built[Task] = self.context.build("task", name, self._options)
         self.card = self.built.value.card
+        self.hashes = DataHashes()
         self.unlabelled: dict[str, int] = {}
         """For each reference that has been read, how many examples were left out for lack of gold."""
         self._splits: dict[str, Sequence[Example]] = {}
@@ -64,7 +68,8 @@ class TaskData:
         """The examples of a split. Unlabelled ones are counted and left out, unless the whole split is unlabelled."""
         if reference not in self._splits:
             name, _, split = reference.rpartition("/")
-            examples = read_split(self._task(name), split)
+            with in_bulk():
+                examples = read_split(self._task(name), split)
             self._splits[reference] = [example for example in examples if example.labelled] or examples
             self.unlabelled[reference] = len(examples) - len(self._splits[reference])
         return self._splits[reference]

@@ -6,6 +6,9 @@ from typing import Any
 
 from bench_harness._util.errors import UserError
 
+_SEQUENCES = (list, tuple)
+_MAPPINGS = (dict, Mapping)  # Asking for `dict` first is much quicker.
+
 
 def plain(value: Any, where: str) -> Any:
     """The value as it would be read back from JSON. NumPy's numbers and arrays become Python's."""
@@ -15,11 +18,12 @@ def plain(value: Any, where: str) -> Any:
         if not math.isfinite(value):
             raise UserError(f"{where} holds {value}, which cannot be stored. Give a finite number.")
         return value
-    if isinstance(value, list | tuple):
-        if set(map(type, value)) == {float} and math.isfinite(sum(value)):  # Vectors are long, and nearly always fine.
+    if isinstance(value, _SEQUENCES):
+        # Vectors are long, and nearly always fine.
+        if not value or (set(map(type, value)) == {float} and math.isfinite(sum(value))):
             return list(value)
         return [plain(item, where) for item in value]
-    if isinstance(value, Mapping):
+    if isinstance(value, _MAPPINGS):
         return {_plain_key(key, where): plain(item, where) for key, item in value.items()}
     if hasattr(value, "tolist"):
         return plain(value.tolist(), where)
