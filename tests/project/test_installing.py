@@ -53,12 +53,12 @@ def test_a_new_plugin_installs_is_listed_and_passes_its_tests(cli):
 
 def test_the_examples_install_and_keep_their_contracts(tiny, monkeypatch):
     monkeypatch.syspath_prepend(install(ROOT / "examples"))
-    testing.check_task("boxes")
-    testing.check_prompter("lettered", "boxes", shots=2)
+    testing.check_task("moves")
+    testing.check_prompter("lettered", "moves", shots=2)
     testing.check_model("neighbours", "openpi")
     testing.check_metric("mcc", "openpi")
-    run = bench.run("boxes", model="neighbours", metrics=["mcc"])
+    run = bench.run("moves", model="neighbours", metrics=["mcc"])
     testing.check_slicer("negation", run)
     theirs = matthews_corrcoef(run.outcomes.gold.ravel(), run.outcomes.predicted.ravel())
     assert run.metrics["mcc"].value == pytest.approx(theirs) and theirs != 0
-    assert bench.run("boxes", prompter="lettered", model=tiny("gpt2"), limit=4).outcomes.has_scores
+    assert bench.run("moves", prompter="lettered", model=tiny("gpt2"), limit=4).outcomes.has_scores
