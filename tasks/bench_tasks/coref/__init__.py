@@ -11,6 +11,14 @@ class PairOptions(Options):
     max_gap: int | None = option(1, "Pair mentions at most this many sentences apart; `none` for every pair.", ge=0)
 
 
+class DocumentOptions(PairOptions):
+    """The options of a user's own documents."""
+
+    mentions: Literal["gold", "predicted"] = option(
+        "gold", "With `kind: clusters`, whether a system is given the mentions or must find them.", since="0.2.0"
+    )
+
+
 class EcbPaperOptions(Options):
     """The options that all tasks on ECB+ have."""
 

@@ -1,4 +1,4 @@
-"""Tasks whose answer is chains of mentions.
+"""Examples whose answer is chains of mentions.
 
 An example has one input, `documents`: those among which a system may look for links. Its gold, and a prediction, is
 
@@ -13,38 +13,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from typing_extensions import override
-
-from bench_harness import Card, Example, Item, LabelSpace, Prediction, Task
+from bench_harness import Document, Example, LabelSpace
 from bench_tasks.coref.pairs import Annotated, Markable
 
 SPACE = LabelSpace(kind="structured")
 INPUTS = ("documents",)
-CARD_DEFAULTS: Mapping[str, Any] = {
-    "metrics": ("clusters",),
-    "columns": ("muc_f1", "b_cubed_f1", "ceaf_e_f1", "lea_f1", "conll_f1"),
-    "model": "same-lemma",
-    "adapter": "pairs",
-    "options": {"pairs": {"decision.threshold": "tune"}},
-}
-
-
-class ClusterTask(Task):
-    """What all tasks of chains share: their files, and their floor."""
-
-    @override
-    def do_nothing(self, item: Item) -> Prediction:
-        chains = []
-        for document in item.inputs["documents"]:
-            chains += [[[document.id, span.first, span.last]] for span in document.mentions]
-        return Prediction(id=item.id, labels=(), structure={"chains": chains})
-
-
-def with_defaults(card: Card) -> Card:
-    """The card, with the usual metrics, model and adapter of a task of chains wherever it names none."""
-    missing = {key: value for key, value in CARD_DEFAULTS.items() if not getattr(card, key)}
-    options = {**CARD_DEFAULTS["options"], **card.options}
-    return card.model_copy(update={**missing, "options": options})
 
 
 def document_example(annotated: Annotated, *, mentions: str) -> Example:
@@ -83,3 +56,18 @@ def structure_of(markables: Mapping[str, Iterable[Markable]], *, named: bool = F
     if named:
         structure["ids"] = list(chains)
     return structure
+
+
+def crosses_documents(examples: Sequence[Example]) -> bool:
+    """Whether the gold chains of these examples may run through several documents."""
+    return "ids" in (examples[0].structure or {})
+
+
+def documents_of(examples: Iterable[Example]) -> dict[str, Document]:
+    """The documents of some examples of chains or of pairs, by their ids."""
+    documents: dict[str, Document] = {}
+    for example in examples:
+        inputs = example.inputs
+        found = inputs["documents"] if "documents" in inputs else [inputs["a"].document]
+        documents.update((document.id, document) for document in found)
+    return documents

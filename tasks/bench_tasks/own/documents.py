@@ -1,42 +1,120 @@
-"""Own coreference data, paired as `ecb` is."""
+"""A user's documents with chains: as pairs of mentions or, with `kind: clusters`, as chains."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from bench_harness import Example, Reader, Task, UserError
-from bench_tasks.coref.clusters import read_predicted_clusters
-from bench_tasks.coref.formats import read_documents
-from bench_tasks.coref.pairs import SPACE, Annotated
+from typing_extensions import override
+
+from bench_harness import Example, Task, UserError, log, some
+from bench_tasks.coref import chains, pairs
+from bench_tasks.coref.formats import ENDINGS, SPREADSHEET_SUFFIXES, read_documents
+from bench_tasks.coref.formats.raw import Raw
+from bench_tasks.coref.pairs import Annotated
+from bench_tasks.coref.tasks import ClusterTask, PairTask, with_defaults
 from bench_tasks.own import CardOptions
 from bench_tasks.own.card import OwnCard, split_groups
 
+_TUNED_MODELS = ("logreg", "streamline", "e2e-coref", "pair-features")
 
-class DocumentTask(Task):
+
+def DocumentTask(own: OwnCard, path: Path, options: CardOptions) -> Task:
+    """The task of a card that has no `inputs`."""
+    if own.kind == "clusters":
+        return OwnChains(own, path, options)
+    return OwnPairs(own, path, options)
+
+
+class OwnPairs(PairTask):
+    """The pairs of mentions in a user's documents, chosen as those of `ecb` are."""
+
     def __init__(self, own: OwnCard, path: Path, options: CardOptions) -> None:
+        if getattr(options, "mentions", "gold") != "gold":
+            raise UserError(f"task.mentions=predicted needs `kind: clusters` in {path}.")
         self._max_gap = options.max_gap
-        self._documents: dict[str, Annotated] = {}
-        self._splits: dict[str, str] = {}
-        files = own.files(path)
-        for split, file in files.items():
-            if file.suffix.lower() in (".csv", ".tsv", ".parquet"):
-                raise UserError(f"{path}, line 1: the keys 'inputs' and 'label' are missing.")
-            for raw in read_documents(file):
-                if raw.name in self._documents:
-                    raise UserError(f"{raw.where}: the document '{raw.name}' is repeated.")
-                self._documents[raw.name] = Annotated.of(raw.name, raw.tokens, raw.sentences, raw.markables)
-                self._splits[raw.name] = split
-        if "" in files:
-            self._splits = split_groups(self._documents, options.split_seed, str(files[""]))
-        card = own.as_card(SPACE, ("text", "a", "b"), ("train", "dev", "test") if "" in files else files)
-        tuned = {
-            model: {"decision.threshold": "tune"} for model in ("logreg", "streamline", "e2e-coref", "pair-features")
-        }
+        self._corpus = _Corpus(own, path, options.split_seed)
+        if unlabelled := self._corpus.unlabelled:
+            raise UserError(
+                f"{unlabelled[0].where}: the document has no `clusters`. For rows of a table, give `inputs`."
+            )
+        card = own.as_card(pairs.SPACE, ("text", "a", "b"), self._corpus.splits)
+        tuned = {model: {"decision.threshold": "tune"} for model in _TUNED_MODELS}
         self.card = card.model_copy(update={"options": {**tuned, **card.options}})
 
+    @override
     def examples(self, split: str) -> Iterator[Example]:
-        for name, annotated in self._documents.items():
-            if self._splits[name] == split:
-                yield from annotated.pairs(self._max_gap)
+        for raw in self._corpus.splits[split]:
+            yield from _annotated(raw).pairs(self._max_gap)
 
-    def readers(self) -> Mapping[str, Reader]:
-        return {"clusters": read_predicted_clusters}
+    @override
+    def remarks(self) -> Sequence[str]:
+        return self._corpus.remarks
+
+
+class OwnChains(ClusterTask):
+    """The chains of a user's documents. An example is a document."""
+
+    def __init__(self, own: OwnCard, path: Path, options: CardOptions) -> None:
+        if "max_gap" in options.model_fields_set and options.max_gap not in (None, CardOptions().max_gap):
+            raise UserError(f"task.max_gap is for tasks of pairs, and {path} has `kind: clusters`.")
+        self._mentions = getattr(options, "mentions", "gold")
+        self._corpus = _Corpus(own, path, options.split_seed)
+        self.card = with_defaults(own.as_card(chains.SPACE, chains.INPUTS, self._corpus.splits))
+
+    @override
+    def examples(self, split: str) -> Iterator[Example]:
+        raws = self._corpus.splits[split]
+        if self._mentions == "gold" and not any(raw.markables for raw in raws):
+            raise UserError(
+                f"{raws[0].where}: no document of {split} has a mention. "
+                "To have a system find them, run with -o task.mentions=predicted."
+            )
+        for raw in raws:
+            example = chains.document_example(_annotated(raw), mentions=self._mentions)
+            yield example if raw.labelled else replace(example, structure=None, labelled=False)
+
+    @override
+    def remarks(self) -> Sequence[str]:
+        return self._corpus.remarks
+
+
+class _Corpus:
+    """The documents of each split. Data that the card does not split is split by document."""
+
+    def __init__(self, own: OwnCard, path: Path, seed: int) -> None:
+        files = own.file_lists(path, ENDINGS)
+        self.splits = {split: list(_read(listed, path)) for split, listed in files.items()}
+        documents: dict[str, Raw] = {}
+        for raws in self.splits.values():
+            for raw in raws:
+                first = documents.setdefault(raw.name, raw)
+                if first is not raw:
+                    raise UserError(f"{raw.where}: the document '{raw.name}' is repeated. It is also at {first.where}.")
+        if "" in files:
+            split_of = split_groups(documents, seed, some(map(str, files[""]), 2))
+            self.splits = {
+                split: [raw for raw in documents.values() if split_of[raw.name] == split]
+                for split in ("train", "dev", "test")
+            }
+        self.unlabelled = [raw for raw in documents.values() if not raw.labelled]
+        self.remarks = []
+        if repeated := [where for raw in documents.values() for where in raw.repeated]:
+            log.warning("gold mentions listed twice (%d): %s", len(repeated), "; ".join(repeated[:3]))
+            self.remarks.append(f"Gold mentions listed twice: {len(repeated):,}. The first listing of each counts.")
+
+
+def _read(files: Sequence[Path], card: Path) -> Iterator[Raw]:
+    for file in files:
+        if file.suffix.lower() in (*SPREADSHEET_SUFFIXES, ".parquet"):
+            raise UserError(
+                f"{card}, line 1: the keys 'inputs' and 'label' are missing. "
+                "Without them, the data must be CoNLL-2012, CoNLL-U or JSON Lines."
+            )
+        raws = list(read_documents(file))
+        if not raws:
+            raise UserError(f"{file} has no documents.")
+        yield from raws
+
+
+def _annotated(raw: Raw) -> Annotated:
+    return replace(Annotated.of(raw.name, raw.tokens, raw.sentences, raw.markables), parents=raw.parents)

@@ -75,17 +75,18 @@ def _places(chains: Iterable[Chain]) -> Iterator[Place]:
 
 
 def _chains(examples: Sequence[Example], structures: Sequence[Any]) -> list[Chain]:
-    """The chains of all the structures. Those with the same id are joined, unless an example comes twice."""
+    """The chains of all the structures. Those with the same id are joined, but not with a resample's copies."""
     chains: dict[Hashable, Chain] = {}
-    copies: Counter[str] = Counter()
+    copies: Counter[Hashable] = Counter()
     for row, (example, structure) in enumerate(zip(examples, structures, strict=True)):
-        copies[example.id] += 1
+        text = tuple(document.id for document in example.inputs.get("documents", ())) or example.id
+        copies[text] += 1
         if not structure:
             continue
         try:
             names = structure.get("ids") or [(row, number) for number in range(len(structure["chains"]))]
             for name, mentions in zip(names, structure["chains"], strict=True):
-                chain = chains.setdefault((copies[example.id], name), [])
+                chain = chains.setdefault((copies[text], name), [])
                 chain.extend(_place(row, *mention) for mention in mentions)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise UserError(

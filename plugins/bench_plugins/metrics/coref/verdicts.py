@@ -1,21 +1,24 @@
 """How a system's chains differ from the gold, in words and as spans to colour."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, zip_longest
 
 from bench_harness import Document, Mark, Verdict, some
 from bench_plugins.metrics.coref.matching import Chain, Matched, Place
 
 
 def verdict(matched: Matched, documents: Sequence[Document]) -> Verdict:
-    """The splits, merges, and missed and extra mentions of one example. Chains are numbered in reading order."""
+    """The splits, merges, and missed and extra mentions of one example."""
     quote = _Quoter(documents)
     key = quote.in_reading_order(matched.key)
     response = quote.in_reading_order(matched.response)
     gold = {place: number for number, chain in enumerate(key, 1) for place in chain}
-    predicted = {place: number for number, chain in enumerate(response, 1) for place in chain}
+    numbers = _numbers_after_gold(response, gold)
+    predicted = {place: number for number, chain in zip(numbers, response, strict=True) for place in chain}
     found = {
-        "split": [f"gold chain {note}" for note in _divided(key, predicted, "is in", "chains", quote)],
-        "merge": [f"chain {note}" for note in _divided(response, gold, "joins", "gold chains", quote)],
+        "split": [f"gold chain {gold[x]} is cut into {parts}" for x, parts in _divided(key, predicted, quote)],
+        "merge": [f"chain {predicted[x]} joins {parts}" for x, parts in _divided(response, gold, quote)],
         "missed mention": [quote.located(place) for place in gold if place not in predicted],
         "extra mention": [quote.located(place) for place in predicted if place not in gold],
         "repeated mention": [quote.located(place) for place in matched.repeated],
@@ -32,8 +35,23 @@ def verdict(matched: Matched, documents: Sequence[Document]) -> Verdict:
         for place in sorted(gold | predicted, key=quote.position)
         if quote.holds(place)
     ]
-    notes = tuple(f"{kind}: {note}" for kind in kinds for note in found[kind])
+    # The kinds take turns, so that a view which shows the first few notes shows the worst of each.
+    turns = zip_longest(*([f"{kind}: {note}" for note in found[kind]] for kind in kinds))
+    notes = tuple(note for turn in turns for note in turn if note)
     return Verdict(right=not kinds, kinds=kinds, notes=notes, marks=tuple(marks))
+
+
+def _numbers_after_gold(response: Sequence[Chain], gold: Mapping[Place, int]) -> list[int]:
+    """A response chain takes the number of the gold chain that it shares most with, if it is free, or a new one."""
+    shared = Counter((i, gold[place]) for i, chain in enumerate(response) for place in chain if place in gold)
+    numbers: dict[int, int] = {}
+    taken = set()
+    for (i, number), _ in shared.most_common():
+        if i not in numbers and number not in taken:
+            numbers[i] = number
+            taken.add(number)
+    new_numbers = count(max(gold.values(), default=0) + 1)
+    return [numbers.get(i) or next(new_numbers) for i in range(len(response))]
 
 
 class _Quoter:
@@ -68,16 +86,14 @@ class _Quoter:
         return f"{self.text(place)} ({where})"
 
 
-def _divided(
-    chains: Sequence[Chain], others: Mapping[Place, int], verb: str, noun: str, quote: _Quoter
-) -> Iterator[str]:
-    """A note on each chain whose mentions the other side puts in several. It quotes the largest parts."""
-    for number, chain in enumerate(chains, 1):
+def _divided(chains: Sequence[Chain], others: Mapping[Place, int], quote: _Quoter) -> Iterator[tuple[Place, str]]:
+    """For each chain that the other side puts in several: its first mention, and its largest parts in words."""
+    for chain in sorted(chains, key=len, reverse=True):
         parts: dict[int, Chain] = {}
         for place in chain:
             if place in others:
                 parts.setdefault(others[place], []).append(place)
         if len(parts) > 1:
             largest_first = sorted(parts.values(), key=len, reverse=True)
-            quoted = some(f"{quote.text(part[0])} ({len(part)})" for part in largest_first)
-            yield f"{number} {verb} {len(parts)} {noun}: {quoted}"
+            quoted = some(f"{quote.text(part[0])} ×{len(part)}" for part in largest_first)
+            yield chain[0], f"{len(parts)} parts: {quoted}"

@@ -1,23 +1,23 @@
 """ECB+ (Cybulska and Vossen 2014), as mention pairs. `cross` has it as chains across documents."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import combinations, pairwise
 from pathlib import Path
 
 from typing_extensions import override
 
-from bench_harness import Card, Context, Example, Reader, Task, read_yaml
+from bench_harness import Card, Context, Example, read_yaml
 from bench_tasks.coref import EcbOptions, EcbPaperOptions
-from bench_tasks.coref.clusters import read_predicted_clusters
 from bench_tasks.coref.ecb.corpus import Article, load_articles
 from bench_tasks.coref.markup import read_markup
 from bench_tasks.coref.pairs import Annotated
+from bench_tasks.coref.tasks import PairTask
 
 HERE = Path(__file__).parent
 NOT_IN_THE_PAPER = ("35_2ecbplus", "34_9ecbplus", "18_8ecbplus", "21_3ecbplus", "2_10ecbplus")
 
 
-class Entities(Task):
+class Entities(PairTask):
     """Pairs of entity mentions that are near each other in one article."""
 
     events = False
@@ -31,10 +31,6 @@ class Entities(Task):
     def examples(self, split: str) -> Iterator[Example]:
         for annotated in self._documents(split):
             yield from annotated.pairs(self._options.max_gap)
-
-    @override
-    def readers(self) -> Mapping[str, Reader]:
-        return {"clusters": read_predicted_clusters}
 
     def _documents(self, split: str) -> Iterator[Annotated]:
         for article in self._articles(split):

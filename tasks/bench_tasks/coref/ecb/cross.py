@@ -8,10 +8,11 @@ from typing_extensions import override
 
 from bench_harness import Card, Context, Example, Record, read_yaml
 from bench_tasks.coref import EcbCrossOptions
-from bench_tasks.coref.chains import ClusterTask, scope_example, with_defaults
+from bench_tasks.coref.chains import scope_example
 from bench_tasks.coref.ecb.corpus import Article, load_articles
 from bench_tasks.coref.markup import parse_markup
 from bench_tasks.coref.pairs import Annotated
+from bench_tasks.coref.tasks import ClusterTask, with_defaults
 
 HERE = Path(__file__).parent
 MOVED_BY_BARHOM = ("38_3ecbplus", "38_4ecbplus", "38_7ecbplus", "38_8ecbplus", "38_11ecbplus")
@@ -48,13 +49,16 @@ class CrossEntities(ClusterTask):
             annotated = article.annotated(events=self.events, show_kinds=self._options.gold_types)
             scopes.setdefault(self._scope_of(article, split), []).append(annotated)
         for name, documents in scopes.items():
-            topic = "all" if scope == "corpus" else documents[0].tags["topic"]
+            topic = split if scope == "corpus" else documents[0].tags["topic"]
             yield scope_example(name, documents, scope=scope, topic=topic)
 
     @override
     def remarks(self) -> Sequence[str]:
         if self._options.scope == "corpus":
-            return ["At corpus scope a split is one example, so its scores have no interval."]
+            return [
+                "At corpus scope a split is one example, so there is no interval. For one, write the chains to a file "
+                "with `bench export-clusters`, and give it to `bench score` at topic scope. The scores are the same."
+            ]
         return []
 
     def _scope_of(self, article: Article, split: str) -> str:

@@ -8,10 +8,11 @@ from typing_extensions import override
 
 from bench_harness import Card, Context, Example, Source, read_yaml
 from bench_tasks.coref import LitBankOptions
-from bench_tasks.coref.chains import ClusterTask, document_example, with_defaults
+from bench_tasks.coref.chains import document_example
 from bench_tasks.coref.formats import read_documents
 from bench_tasks.coref.markup import read_markup
 from bench_tasks.coref.pairs import Annotated
+from bench_tasks.coref.tasks import ClusterTask, with_defaults
 
 HERE = Path(__file__).parent
 FOLDS = 10

@@ -2,47 +2,77 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bench_harness import Card, Context, Document, Example, Mention, Options, Span, Task, digest, read_table, read_yaml
+from typing_extensions import override
+
+from bench_harness import (
+    Card,
+    Context,
+    Document,
+    Example,
+    Item,
+    Mention,
+    Options,
+    Prediction,
+    Span,
+    Task,
+    digest,
+    read_table,
+    read_yaml,
+)
 from bench_tasks.coref.markup import read_markup
 from bench_tasks.coref.pairs import SPACE, Annotated
 
 HERE = Path(__file__).parent
+_SENTENCE_END = re.compile(r"(?<!Mr)(?<!Mrs)(?<!Dr)[.!?]\s")
 
 
 class Winograd(Task):
+    """Whether a pronoun refers to a noun phrase. The group is the text, which several pairs may share."""
+
     def __init__(self, options: Options, context: Context) -> None:
         self.card = read_yaml(HERE / "card.yaml", Card)
         self._sample = context.sample
 
+    @override
     def examples(self, split: str) -> Iterator[Example]:
         if self._sample:
             return _marked_up("sample.yaml", split)
         return (_example(row.values, split) for row in read_table(self.card.sources[split].fetch()).rows)
 
+    @override
+    def do_nothing(self, item: Item) -> Prediction:
+        # The headline is accuracy, and most pairs do not corefer.
+        return Prediction(id=item.id, labels=())
+
 
 class Simple(Task):
+    """Ten easy pairs, to be drawn as shots."""
+
     def __init__(self, options: Options, context: Context) -> None:
         self.card = Card(
             name="simple", inputs=("text", "a", "b"), kind="binary", labels=SPACE.labels, splits=("train",)
         )
 
+    @override
     def examples(self, split: str) -> Iterator[Example]:
         return _marked_up("simple.yaml", split)
 
 
 def _marked_up(file: str, split: str) -> Iterator[Example]:
-    return (example for parts in read_markup(HERE / file, split) for example in Annotated.of(*parts).pairs(None))
+    for name, tokens, sentences, markables in read_markup(HERE / file, split):
+        yield from Annotated.of(name, tokens, sentences, markables).pairs(None)
 
 
 def _example(row: Mapping[str, Any], split: str) -> Example:
-    text, target, name = row["text"], row["target"], f"{split}-{row['idx']}"
+    name = f"{split}-{row['idx']}"
+    text = row["text"]
+    target = row["target"]
     places = [_locate(text, target[f"span{n}_text"], int(target[f"span{n}_index"])) for n in (1, 2)]
     offsets = tuple(match.span() for match in re.finditer(r"\w+|\S", text))
-    sentences = tuple(len(re.findall(r"(?<!Mr)(?<!Mrs)(?<!Dr)[.!?]\s", text[:start])) for start, _ in offsets)
+    sentences = tuple(len(_SENTENCE_END.findall(text[:start])) for start, _ in offsets)
     spans = []
     for key, (start, end) in zip("ab", places, strict=True):
         inside = [i for i, (left, right) in enumerate(offsets) if left < end and right > start]
@@ -53,8 +83,8 @@ def _example(row: Mapping[str, Any], split: str) -> Example:
         span.id: Mention(text=text[start:end], start=start, end=end, document=document, index=ordered.index(span))
         for span, (start, end) in zip(spans, places, strict=True)
     }
-    example = Example(id=name, group=digest(text)[:12], inputs={"text": text, **mentions}, space=SPACE)
-    return replace(example, labels=SPACE.names) if row["label"] else example
+    labels = SPACE.names if row["label"] else ()
+    return Example(id=name, group=digest(text)[:12], inputs={"text": text, **mentions}, space=SPACE, labels=labels)
 
 
 def _locate(text: str, span: str, word: int) -> tuple[int, int]:

@@ -1,0 +1,49 @@
+"""Coreference files. A file's suffix says whether it is CoNLL-U, a table such as JSON Lines, or CoNLL-2012."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bench_harness import UserError
+from bench_tasks.coref.formats import conll, corefud, json_lines
+from bench_tasks.coref.formats.raw import Raw
+
+JSON_SUFFIXES = (".jsonl", ".jsonlines", ".json", ".ndjson")
+SPREADSHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+ENDINGS = ("conll", ".conllu", *JSON_SUFFIXES)
+"""How the names of the files that count in a folder end. OntoNotes' end in `_gold_conll`."""
+
+
+def read_documents(path: Path) -> Iterator[Raw]:
+    """Documents to make a task of."""
+    for raw in _read(path, ("clusters",)):
+        if not raw.tokens:
+            raise UserError(f"{raw.where}: the document has no `sentences`.")
+        raw.check_within(len(raw.tokens))
+        yield raw
+
+
+def read_response(path: Path) -> Iterator[Raw]:
+    """A system's output, in which the text may be absent. In a folder, every coreference file is read."""
+    files = [path]
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("[!.]*") if file.is_file() and file.name.lower().endswith(ENDINGS))
+    for file in files:
+        for raw in _read(file, ("predicted_clusters", "clusters")):
+            if not raw.labelled:
+                raise UserError(f"{raw.where}: the document has no `predicted_clusters`, and no `clusters`.")
+            yield raw
+
+
+def _read(path: Path, cluster_keys: tuple[str, ...]) -> Iterator[Raw]:
+    suffix = path.suffix.lower()
+    if suffix == ".conllu":
+        return corefud.read(path)
+    if suffix in (*JSON_SUFFIXES, ".gz", ".parquet"):
+        return json_lines.read(path, cluster_keys)
+    return conll.read(path)
+
+
+def read_clusters(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each document's name and mentions."""
+    return ((raw.name, raw.markables) for raw in read_response(path))

@@ -1,0 +1,99 @@
+"""CoNLL-2012: a token a line, with its word in the fourth column and its chains in the last."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench_harness import UserError, read_text
+from bench_tasks.coref.formats.raw import MAX_BYTES, Bracket, Raw, as_cell, bracket_marks
+
+_BEGIN = re.compile(
+    r"#\s*begin document\s*(?:\((?P<bracketed>.*)\)|\(?(?P<bare>[^);]*));?\s*(?:part (?P<part>\d+))?", re.IGNORECASE
+)
+_END = re.compile(r"#\s*end document", re.IGNORECASE)
+_CHAINS = re.compile(r"[-_]|(\|?(\(\d++\)?|\d++\)))+")
+_MARK = re.compile(r"(\(?)(\d+)(\)?)")
+
+
+def read(path: Path) -> Iterator[Raw]:
+    """The documents of a file. Each part of a document is one, named `NAME_PART`."""
+    document = None
+    for number, line in enumerate(read_text(path, max_bytes=MAX_BYTES).split("\n"), 1):
+        where = f"{path}, line {number}"
+        if begin := _BEGIN.match(line):
+            if document:
+                raise UserError(f"{where}: a document begins before the last has ended.")
+            document = _OpenDocument(begin, where)
+        elif document is None:
+            if line.strip() and not line.startswith("#"):
+                raise UserError(
+                    f"{where}: expected a token's columns, after a `#begin document` line. "
+                    "If this is not CoNLL-2012, end the file's name with .conllu or .jsonl."
+                )
+        elif _END.match(line):
+            yield document.finish()
+            document = None
+        elif not line.startswith("#"):
+            document.add(line, where)
+    if document:
+        raise UserError(f"{document.raw.where}: this document has no `#end document` line.")
+
+
+class _OpenDocument:
+    """A document whose lines are being read."""
+
+    def __init__(self, begin: re.Match[str], where: str) -> None:
+        name = (begin["bracketed"] or begin["bare"] or "").strip()
+        self.raw = Raw(name=name, where=where)
+        if begin["part"]:
+            part = int(begin["part"])
+            self.raw.name = f"{name}_{part}"
+            self.raw.alias = name if part == 0 else ""
+        self._sentence = 0
+        self._opened: dict[str, list[tuple[int, str]]] = {}
+        self._closed: dict[str, list[tuple[int, int, str]]] = {}
+
+    def add(self, line: str, where: str) -> None:
+        raw = self.raw
+        columns = line.split()
+        if not columns:
+            self._sentence = raw.sentences[-1] + 1 if raw.sentences else 0
+            return
+        if line.endswith("\t") and not _CHAINS.fullmatch(columns[-1]):
+            columns.append("-")  # Some files leave the last column empty outside mentions.
+        if len(columns) < 2 or not _CHAINS.fullmatch(columns[-1]):
+            raise UserError(f"{where}: the last column must hold chains, such as `(3`, `3)`, `(3)` or `-`.")
+        position = len(raw.tokens)
+        raw.tokens.append(columns[3] if len(columns) > 4 else columns[-2])
+        raw.sentences.append(self._sentence)
+        for opens, chain, closes in _MARK.findall(columns[-1]):
+            starts = self._opened.setdefault(chain, [])
+            if opens:
+                starts.append((position, where))
+            if closes:
+                if not starts:
+                    raise UserError(f"{where}: a mention of chain {chain} is closed and was never opened.")
+                first, opened_at = starts.pop()
+                self._closed.setdefault(chain, []).append((first, position, opened_at))
+
+    def finish(self) -> Raw:
+        for chain, starts in self._opened.items():
+            if starts:
+                raise UserError(f"{starts[0][1]}: a mention of chain {chain} was opened and never closed.")
+            for first, last, where in self._closed[chain]:
+                self.raw.mark(first, last, chain, where)
+        return self.raw
+
+
+def lines(raw: Raw) -> Iterator[str]:
+    """The lines of a document whose chains are named by numbers."""
+    brackets = [Bracket(first=x.first, last=x.last, name=x.chain, opening=x.chain) for x in raw.markables]
+    marks = bracket_marks(brackets, raw.name)
+    name = as_cell(raw.name).lstrip("#") or "_"
+    yield f"#begin document ({raw.name}); part 0"
+    for sentence in raw.by_sentence():
+        for number, token in enumerate(sentence):
+            chains = "|".join(marks.get(token, ["-"]))
+            yield f"{name}\t0\t{number}\t{as_cell(raw.tokens[token])}\t{chains}"
+        yield ""
+    yield "#end document"

@@ -1,0 +1,74 @@
+"""Files that list gold mentions by their ids, each with its cluster, as systems for ECB+ write them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench_harness import read_table
+from bench_tasks.coref.formats.raw import Raw, as_cell
+
+COLUMNS = ("document", "mention", "cluster")
+_NAMED_MENTION = re.compile(r"(?P<document>.+)(?::|\.xml_)(?P<mention>[^:]+)")
+_STARTS_A_FORMULA = ("=", "+", "-", "@")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """A mention, by the ids of its document and its span. `cluster` is empty if the file names none."""
+
+    document: str
+    mention: str
+    cluster: str
+    where: str = ""
+
+
+def read_spreadsheet(path: Path) -> Iterator[Listed]:
+    """The rows of a table with the columns `document`, `mention` and `cluster`."""
+    table = read_table(path, expect=COLUMNS)
+    columns = [table.column(name) for name in COLUMNS]
+    for row in table.rows:
+        document, mention, cluster = (_text(row.values.get(column)) for column in columns)
+        yield Listed(document=document, mention=mention, cluster=cluster, where=table.where(row))
+
+
+def _text(cell: object) -> str:
+    text = "" if cell is None else str(cell).strip()
+    if text.startswith("'") and text[1:].startswith(_STARTS_A_FORMULA):
+        return text[1:]
+    return text
+
+
+def spreadsheet_text(mentions: Iterable[Listed], separator: str) -> str:
+    """The table as text. A name that a spreadsheet would run as a formula gets an apostrophe before it."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    for listed in mentions:
+        document = f"'{listed.document}" if listed.document.startswith(_STARTS_A_FORMULA) else listed.document
+        writer.writerow([document, listed.mention, listed.cluster])
+    return text.getvalue()
+
+
+def listed_in(raw: Raw) -> list[Listed]:
+    """The mentions of a CoNLL-2012 document in which each word is `DOCUMENT:ID` or `DOCUMENT.xml_ID`, if it is one."""
+    names = [name for token in raw.tokens if (name := _NAMED_MENTION.fullmatch(token))]
+    if not names or len(names) < len(raw.tokens) or any(x.first != x.last for x in raw.markables):
+        return []
+    return [
+        Listed(document=names[x.first]["document"], mention=names[x.first]["mention"], cluster=x.chain, where=raw.where)
+        for x in raw.markables
+    ]
+
+
+def as_document(mentions: Iterable[Listed]) -> Raw:
+    """One document with a word for each mention. This is how the official scorer is given chains across documents."""
+    raw = Raw(name="corpus")
+    for position, listed in enumerate(mentions):
+        raw.tokens.append(as_cell(f"{listed.document}:{listed.mention}"))
+        raw.sentences.append(0)
+        if listed.cluster:
+            raw.mark(position, position, listed.cluster, "")
+    return raw

@@ -1,0 +1,157 @@
+"""Predictions from a file of another system's chains."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bench_harness import Document, Example, Imported, Prediction, UserError, log, some
+from bench_tasks.coref.chains import crosses_documents, documents_of, structure_of
+from bench_tasks.coref.formats import SPREADSHEET_SUFFIXES, read_response
+from bench_tasks.coref.formats.mention_lists import Listed, listed_in, read_spreadsheet
+from bench_tasks.coref.formats.raw import Raw
+from bench_tasks.coref.pairs import Markable
+from bench_tasks.coref.retokenise import Problems, on_gold_tokens
+
+_REPEATED = "mentions listed twice, of which the first counts"
+_SHIFTS = {(0, -1): "its ends are exclusive", (-1, -1): "it counts tokens from 1"}
+
+
+def read_as_chains(path: Path, examples: Sequence[Example]) -> Imported:
+    """For a task of chains. Where the gold's chains cross documents, a chain's name holds through the whole file."""
+    across = crosses_documents(examples)
+    response = _Response(path, documents_of(examples), across=across)
+    predictions = []
+    for example in examples:
+        names = [document.id for document in example.inputs["documents"]]
+        if found := {name: response.markables[name] for name in names if name in response.markables}:
+            predictions.append(Prediction(id=example.id, labels=(), structure=structure_of(found, named=across)))
+
+    gold = {tuple(x[:3]) for example in examples for chain in _gold_chains(example) for x in chain}
+    given = {(name, x.first, x.last) for name, markables in response.markables.items() for x in markables}
+    _warn_of_shifts(path, given, gold)
+    if across:
+        gold_documents = {name for name, _, _ in gold}
+        response.problems["documents that the file lacks"] += sorted(gold_documents - set(response.markables))
+    return Imported(predictions=predictions, problems=response.problems)
+
+
+def read_as_pairs(path: Path, examples: Sequence[Example]) -> Imported:
+    """For a task of pairs. A pair is positive if both its mentions align with one chain."""
+    documents = documents_of(examples)
+    response = _Response(path, documents, across=False)
+    chains = {name: _chains_by_mention(documents[name], x, response.problems) for name, x in response.markables.items()}
+    predictions = []
+    for example in examples:
+        a = example.inputs["a"]
+        b = example.inputs["b"]
+        if a.document.id in chains:
+            linked = chains[a.document.id][a.index] & chains[a.document.id][b.index]
+            predictions.append(Prediction(id=example.id, labels=example.space.names if linked else ()))
+    return Imported(predictions=predictions, problems=response.problems)
+
+
+def _gold_chains(example: Example) -> Sequence[Sequence[Sequence[object]]]:
+    return example.structure["chains"] if example.structure else ()
+
+
+def _chains_by_mention(document: Document, markables: Iterable[Markable], problems: Problems) -> list[set[str]]:
+    """The system's chains that reach each gold mention: by the same span or, failing that, by `Document.align`."""
+    exact = {(span.first, span.last): index for index, span in enumerate(document.mentions)}
+    chains: list[set[str]] = [set() for _ in document.mentions]
+    for markable in markables:
+        index = exact.get((markable.first, markable.last))
+        if index is None:
+            index = document.align(markable.first, markable.last)
+        if index is None:
+            problems["mentions that align with no gold mention"].append(
+                f"{document.id}:{markable.first}-{markable.last}"
+            )
+        else:
+            chains[index].add(markable.chain)
+    return chains
+
+
+def _warn_of_shifts(path: Path, given: set[tuple[str, int, int]], gold: set[tuple[object, ...]]) -> None:
+    """A file with no words cannot be checked against the text, but a usual slip shows in its positions."""
+    as_given = len(given & gold)
+    for (first_shift, last_shift), cause in _SHIFTS.items():
+        shifted = sum((name, first + first_shift, last + last_shift) in gold for name, first, last in given)
+        if shifted > max(2 * as_given, len(given) / 2):
+            log.warning(
+                "%d mentions of %s are gold ones, and %d would be if %s. Ends must be inclusive, and count from 0.",
+                *(as_given, path.name, shifted, cause),
+            )
+
+
+class _Response:
+    """A file's mentions in each gold document that it covers, in the gold's token positions."""
+
+    def __init__(self, path: Path, documents: Mapping[str, Document], *, across: bool) -> None:
+        self.markables: dict[str, list[Markable]] = {}
+        self.problems: Problems = defaultdict(list)
+        self._documents = documents
+        self._across = across
+        self._marked: set[tuple[str, int, int, tuple[int, ...]]] = set()
+        if path.suffix.lower() in SPREADSHEET_SUFFIXES:
+            self._add_listed(read_spreadsheet(path))
+        else:
+            for raw in read_response(path):
+                self._add_document(raw)
+        unknown = list(dict.fromkeys(self.problems["unknown documents"]))
+        self.problems["unknown documents"] = unknown
+        if not self.markables:
+            has = f"It has {some(unknown, 3)}" if unknown else "It has no documents"
+            raise UserError(f"{path} has no document of this split, such as '{next(iter(documents))}'. {has}.")
+
+    def _gold_name(self, name: str, alias: str = "") -> str | None:
+        """Files add `.xml` to a document's name, and add or drop the `_0` of a first part."""
+        spellings = (alias, name, name.removesuffix(".xml"), alias.removesuffix(".xml"), name.removesuffix("_0"))
+        return next((x for x in (*spellings, f"{name}_0") if x and x in self._documents), None)
+
+    def _add_document(self, raw: Raw) -> None:
+        name = self._gold_name(raw.name, raw.alias)
+        if name is None and (listed := listed_in(raw)):
+            self.problems[_REPEATED] += raw.repeated
+            # Each such document, often a topic, numbers its own chains.
+            self._add_listed(replace(x, cluster=f"{raw.name} {x.cluster}") for x in listed)
+        elif name is None:
+            self.problems["unknown documents"].append(raw.name)
+        elif name in self.markables:
+            self.problems["repeated documents, of which the first counts"].append(name)
+        else:
+            self.markables[name] = []
+            self.problems[_REPEATED] += raw.repeated
+            if self._across and raw.local_chains:
+                self.problems["documents without cluster ids, whose chains link to no other"].append(name)
+            for markable in on_gold_tokens(raw, self._documents[name], self.problems):
+                chain = f"{name} {markable.chain}" if raw.local_chains else markable.chain
+                self._mark(name, replace(markable, chain=chain), raw.where)
+
+    def _add_listed(self, mentions: Iterable[Listed]) -> None:
+        spans = {(name, span.id): span for name, document in self._documents.items() for span in document.mentions}
+        if not spans:
+            raise UserError("a list of mentions by their ids needs gold mentions. Leave out task.mentions=predicted.")
+        for listed in mentions:
+            name = self._gold_name(listed.document)
+            if name is None:
+                self.problems["unknown documents"].append(listed.document)
+                continue
+            self.markables.setdefault(name, [])
+            label = f"{name}:{listed.mention}"
+            span = spans.get((name, listed.mention)) or spans.get((name, listed.mention.removesuffix(".0")))
+            if span is None:
+                self.problems["mentions that this task does not have"].append(label)
+                continue
+            if not listed.cluster:
+                self.problems["mentions without a cluster, which stand alone"].append(label)
+            markable = Markable(id=span.id, first=span.first, last=span.last, chain=listed.cluster or label)
+            self._mark(name, markable, listed.where)
+
+    def _mark(self, document: str, markable: Markable, where: str) -> None:
+        words = (document, markable.first, markable.last, markable.gaps)
+        if words in self._marked:
+            self.problems[_REPEATED].append(f"{where} (tokens {markable.first} to {markable.last})")
+        else:
+            self._marked.add(words)
+            self.markables[document].append(markable)

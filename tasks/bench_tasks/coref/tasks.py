@@ -1,0 +1,59 @@
+"""What the coreference tasks share: the files that they read and write, and the defaults of a task of chains."""
+
+from collections.abc import Mapping
+
+from typing_extensions import override
+
+from bench_harness import Card, Item, Prediction, Reader, Task, Writer
+from bench_tasks.coref.exporting import write_clusters
+from bench_tasks.coref.importing import read_as_chains, read_as_pairs
+
+_DEFAULTS = {
+    "metrics": ("clusters",),
+    "columns": ("muc_f1", "b_cubed_f1", "ceaf_e_f1", "lea_f1", "conll_f1"),
+    "model": "same-lemma",
+    "adapter": "pairs",
+}
+
+
+class PairTask(Task):
+    """A task that asks whether two mentions of a document corefer. Its floor says that they always do."""
+
+    @override
+    def readers(self) -> Mapping[str, Reader]:
+        return {"clusters": read_as_pairs}
+
+    @override
+    def writers(self) -> Mapping[str, Writer]:
+        return {"clusters": write_clusters}
+
+    @override
+    def do_nothing(self, item: Item) -> Prediction:
+        return Prediction(id=item.id, labels=item.space.names)
+
+
+class ClusterTask(Task):
+    """A task that asks for the chains of some documents. Its floor leaves every mention alone."""
+
+    @override
+    def readers(self) -> Mapping[str, Reader]:
+        return {"clusters": read_as_chains}
+
+    @override
+    def writers(self) -> Mapping[str, Writer]:
+        return {"clusters": write_clusters}
+
+    @override
+    def do_nothing(self, item: Item) -> Prediction:
+        chains = []
+        for document in item.inputs["documents"]:
+            chains += [[[document.id, span.first, span.last]] for span in document.mentions]
+        return Prediction(id=item.id, labels=(), structure={"chains": chains})
+
+
+def with_defaults(card: Card) -> Card:
+    """The card, with the usual metrics, model and adapter of a task of chains wherever it names none."""
+    missing = {key: value for key, value in _DEFAULTS.items() if not getattr(card, key)}
+    for_pairs = {"decision.threshold": "tune"} if {"train", "dev"} & set(card.splits) else {}
+    options = {"pairs": for_pairs, **card.options}
+    return card.model_copy(update={**missing, "options": options})
