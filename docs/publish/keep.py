@@ -66,7 +66,7 @@ def _keep(run: Run) -> None:
         counts = [np.histogram(scores[gold == side], 20, (0, 1))[0].tolist() for side in (False, True)]
         (folder / "histogram.json").write_text(json.dumps(counts) + "\n")
     # Accuracy shows how a prompt sways a model that is at chance, which F1 hardly does.
-    tested = dict.fromkeys([headline, *["accuracy"] * (record.prompter == "qa")])
+    tested = dict.fromkeys([headline, "accuracy"] if record.prompter == "qa" else [headline])
     resamples = ({"metric": name, "values": run.resamples.get(name, [])} for name in tested)
     (folder / "resamples.jsonl").write_text("".join(json.dumps(x, separators=(",", ":")) + "\n" for x in resamples))
     if slicings:
@@ -83,7 +83,8 @@ def kept_slices(run: Run, by: str) -> Slicing:
         SliceScore(**{**row, "metrics": {name: Estimate(**x) for name, x in row["metrics"].items()}})
         for row in stored["slices"]
     ]
-    return Slicing(by=by, columns=stored["columns"], scores=scores, summary=stored["summary"])
+    axes = tuple(stored.get("axes", ("first mention", "second mention")))  # The first release kept no axes.
+    return Slicing(by=by, columns=stored["columns"], scores=scores, summary=stored["summary"], axes=axes)
 
 
 def kept_rare_changes(run: Run) -> dict[str, SliceChange]:

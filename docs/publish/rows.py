@@ -44,7 +44,9 @@ def score(runs: Run | Sequence[Run], metric: str = "f1") -> str:
 def difference(change: Any) -> str:
     """A change from `bench compare`."""
     points = with_interval(Estimate(value=change.difference, low=change.low, high=change.high))
-    return f"{points}, p {'= ' * (change.p >= 0.001)}{p_value(change.p).replace('<', '< ')}"
+    if change.p < 0.001:
+        return f"{points}, p < 0.001"
+    return f"{points}, p = {p_value(change.p)}"
 
 
 def versus(first: Run, second: Run, metric: str = "f1") -> str:
@@ -58,7 +60,8 @@ def command(run: Run) -> str:
     words = ["bench", "run", record.task, "--prompter", record.prompter, "--model", record.model]
     flags = {"split": record.split != record.card.default_split and record.split, "limit": record.limit}
     words += [x for key, value in {**flags, "shots": record.shots}.items() if value for x in (f"--{key}", str(value))]
-    words += ["--train"] * (record.trained and record.model_facts.get("family") in ("causal", "seq2seq", "masked"))
+    if record.trained and record.model_facts.get("family") in ("causal", "seq2seq", "masked"):
+        words.append("--train")
     for key, value in record.set_by_user.items():
         words += ["-o", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
     return shlex.join(words)

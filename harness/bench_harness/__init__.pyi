@@ -4,6 +4,7 @@ from ._analysis.leaderboard import Leaderboard as Leaderboard
 from ._analysis.leaderboard import leaderboard as leaderboard
 from ._analysis.mistakes import Mistake as Mistake
 from ._analysis.mistakes import mistakes as mistakes
+from ._analysis.slicing import Contrast as Contrast
 from ._analysis.slicing import Slicing as Slicing
 from ._analysis.slicing import slices as slices
 from ._api.data import Document as Document

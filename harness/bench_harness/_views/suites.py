@@ -1,22 +1,20 @@
 """A suite's table, and a dry run's counts, in the terminal."""
 
-from collections.abc import Iterator, Mapping
-
-from rich.console import RenderableType
+from collections.abc import Mapping
 
 from bench_harness._store.runs import Run
-from bench_harness._views.numbers import percent
-from bench_harness._views.terminal import estimate_cell, table, text
+from bench_harness._views.numbers import amount
+from bench_harness._views.terminal import Parts, estimate_cell, over_values, table, text
 from bench_harness._workflows.sweep import SweepResult
 
 
-def suite_table(name: str, result: SweepResult) -> Iterator[RenderableType]:
+def suite_table(name: str, result: SweepResult) -> Parts:
     """A row for each task: its headline number, with the floor beside it."""
     runs = [cell.run for cell in result.cells if cell.run]
     if runs:
         models = dict.fromkeys(run.record.model for run in runs)
         yield text(f"{', '.join(models)} on {name}", "bold")
-        headers = ["task", "examples", "number", "score".ljust(14), "floor", "run"]
+        headers = ["task", "examples", "number", over_values("score"), "floor", "run"]
         yield table(headers, map(_row, runs), left=(0, 2))
         yield text("Scores have 95% intervals. The floor is the score of a system that knows nothing.", "dim")
         if any(run.record.limit or run.record.sample for run in runs):
@@ -34,11 +32,11 @@ def _row(run: Run) -> list[object]:
     if not run.metrics:
         return [title, count, "unlabelled", "", "", run.id]
     number = run.columns[-1]
-    floor = "" if run.metrics[number].unit else percent(record.floor.get(number))
+    floor = amount(record.floor.get(number), run.metrics[number].unit)
     return [title, count, number, estimate_cell(run.metrics[number]), floor, run.id]
 
 
-def work(counts: Mapping[str, int]) -> Iterator[RenderableType]:
+def work(counts: Mapping[str, int]) -> Parts:
     """What one run would do and cost."""
     rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items() if name != "fits"]
     yield table(["this run would take", ""], rows)

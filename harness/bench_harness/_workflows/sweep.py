@@ -11,7 +11,7 @@ from bench_harness._stats.averages import mean_estimates
 from bench_harness._store.records import Estimate
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import unknown
-from bench_harness._workflows.cells import Cell, CellRunner, Choices, describe, differing  # noqa: F401
+from bench_harness._workflows.cells import Cell, CellRunner, Choices, differing
 from bench_harness._workflows.pooling import pooled_run
 from bench_harness._workflows.sweep_file import read_sweep
 

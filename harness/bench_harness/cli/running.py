@@ -28,7 +28,7 @@ def print_run(run: "harness.Run", as_json: bool) -> None:
     if as_json:
         flags.print_json(run.as_json())
     else:
-        terminal.show(*runs.run_summary(run))
+        terminal.show(*runs.run_summary(run, flags.registry()))
 
 
 @click.command()
@@ -101,19 +101,6 @@ def _wanted(line: Mapping[str, Any]) -> str:
 
 
 @click.command()
-@click.argument("task")
-@click.argument("file")
-@click.option("--reader", help="One of the task's readers, for a format of its own.")
-@flags.together(
-    flags.split, flags.limit, flags.name, flags.metrics, flags.options, flags.sample, flags.as_json, flags.common
-)
-def score(task: str, file: str, as_json: bool, **choices: Any) -> None:
-    """Score predictions that were made elsewhere."""
-    given = {key: value for key, value in choices.items() if value is not None}
-    print_run(harness.score(task, file, registry=flags.registry(), **given), as_json)
-
-
-@click.command()
 @click.argument("file")
 @click.option("--small", is_flag=True, help="Run the variant for a small machine.")
 @click.option("--model", help="Run every cell with this model.")
@@ -132,21 +119,21 @@ def sweep(file: str, as_json: bool, **choices: Any) -> int:
     elif choices["dry_run"]:
         terminal.show(*analyses.dry_run(result))
     else:
-        terminal.show(*analyses.sweep_table(result))
+        terminal.show(*analyses.sweep_table(result, registry))
         _print_slices(result, registry)
     return 1 if result.failed else 0
 
 
 def _print_slices(result: "harness.SweepResult", registry: "harness.Registry") -> None:
-    from bench_harness._views import runs, terminal
+    from bench_harness._views import slices, terminal
 
     for made in (cell.run for cell in result.cells if cell.run):
         for by in result.slices:
             terminal.show("", terminal.text(f"{made.record.system} on {made.record.task}", "bold"))
             try:
-                terminal.show(*runs.slicing(harness.slices(made, by, registry=registry)))
+                terminal.show(*slices.slicing(harness.slices(made, by, registry=registry)))
             except harness.UserError as error:
                 harness.log.warning("no slices by %s: %s", by, error)
 
 
-COMMANDS = (run, prompts, score, sweep)
+COMMANDS = (run, prompts, sweep)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bench_harness._analysis.slicing import build_slicer, slices
+from bench_harness._analysis.slicers import build_slicer
+from bench_harness._analysis.slicing import slices
 from bench_harness._api.data import Example, Prediction
 from bench_harness._api.metric import Metric, Outcomes
 from bench_harness._api.options import flatten
