@@ -1,0 +1,63 @@
+"""`box-contents`: whether an answer names exactly the objects in a box (Kim and Schuster 2023)."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+from typing_extensions import override
+
+from bench_harness import Array, Context, CountMetric, Example, Options, Outcomes, Prediction, UserError, Verdict
+
+_EMPTY = (["nothing"], ["empty"], ["is empty"], ["it is empty"])
+
+
+class BoxContents(CountMetric):
+    """Accuracy, where objects may come in any order, between commas or `and`, with or without `the`."""
+
+    directions = {"accuracy": "higher"}
+
+    def __init__(self, options: Options, context: Context) -> None:
+        pass
+
+    @override
+    def check(self, examples: Sequence[Example]) -> None:
+        if examples[0].space.kind != "text" or "box" not in examples[0].inputs:
+            raise UserError("the metric box-contents needs a task that asks in free text about a `box`.")
+
+    @override
+    def counts(self, outcomes: Outcomes) -> Array:
+        verdicts = map(self.judge, outcomes.examples, outcomes.predictions)
+        return np.array([(verdict.right, 1.0) for verdict in verdicts])
+
+    @override
+    def from_counts(self, totals: Array) -> Mapping[str, Array]:
+        return {"accuracy": totals[:, 0] / totals[:, 1]}
+
+    @override
+    def judge(self, example: Example, prediction: Prediction) -> Verdict:
+        box = str(example.inputs["box"])
+        predicted = named_objects(", ".join(prediction.labels), box)
+        if predicted is None or prediction.invalid:
+            return Verdict(right=False, kinds=("no answer",))
+        gold = named_objects(example.labels[0], box) or frozenset()
+        differences = {"missed object": gold - predicted, "extra object": predicted - gold}
+        faults = {kind: names for kind, names in differences.items() if names}
+        notes = tuple(f"{kind}: {', '.join(sorted(names))}" for kind, names in faults.items())
+        return Verdict(right=not faults, kinds=tuple(faults), notes=notes)
+
+
+@lru_cache(maxsize=65_536)
+def named_objects(answer: str, box: str) -> frozenset[str] | None:
+    """The objects that an answer puts in a box, or `None` if it neither names any nor says that there are none.
+
+    The answer may repeat the cue, "Box 3 contains". It ends with its sentence, or where it goes on to another box.
+    """
+    text = " ".join(answer.casefold().replace("*", "").split())
+    text = re.sub(rf"^(box {re.escape(box)}\b ?)?(contains\b:?)?", "", text)
+    text = re.split(r"\.|(?:^|[,;]|\band) ?box \d", text, maxsplit=1)[0]
+    parts = [part.strip().removeprefix("the ") for part in re.split(r",|\band\b", text)]
+    names = [part for part in parts if part]
+    if names in _EMPTY:
+        return frozenset()
+    return frozenset(names) or None

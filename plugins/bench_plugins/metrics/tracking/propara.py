@@ -1,0 +1,137 @@
+"""`propara`: the document-level metric of the ProPara leaderboard (Tandon et al. 2018)."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from typing_extensions import override
+
+from bench_harness import Array, Context, CountMetric, Example, Options, Outcomes, Prediction, UserError, Verdict
+from bench_plugins.metrics.tracking.matching import best_matches, harmonic_mean
+from bench_plugins.metrics.tracking.summaries import Fact, Field, Grid, summarise
+
+LISTS = ("inputs", "outputs", "conversions", "moves")
+ACTIONS = ("NONE", "CREATE", "DESTROY", "MOVE")
+
+
+class DocumentLevel(CountMetric):
+    """Precision and recall on each of four lists, averaged over paragraphs and then over the lists."""
+
+    directions = {
+        "precision": "higher",
+        "recall": "higher",
+        "f1": "higher",
+        "inputs_f1": "higher",
+        "outputs_f1": "higher",
+        "conversions_f1": "higher",
+        "moves_f1": "higher",
+    }
+
+    def __init__(self, options: Options, context: Context) -> None:
+        pass
+
+    @override
+    def check(self, examples: Sequence[Example]) -> None:
+        if not _is_grid(examples[0].structure):
+            raise UserError("the metric propara needs a task whose gold is a grid of actions and places.")
+
+    @override
+    def counts(self, outcomes: Outcomes) -> Array:
+        """For each paragraph: the precision and the recall of each list, and a 1."""
+        rows = []
+        for example, prediction in zip(outcomes.examples, outcomes.predictions, strict=True):
+            scores = paragraph_scores(_predicted_grid(example, prediction), example.structure)
+            rows.append([*(value for name in LISTS for value in scores[name]), 1.0])
+        return np.array(rows)
+
+    @override
+    def from_counts(self, totals: Array) -> Mapping[str, Array]:
+        # The evaluator rounds to three decimals here. Rounding first to nine keeps float noise from deciding a tie.
+        means = (totals[:, :-1] / totals[:, -1:]).round(9).round(3)
+        precisions = means[:, 0::2]
+        recalls = means[:, 1::2]
+        precision = precisions.mean(axis=1)
+        recall = recalls.mean(axis=1)
+        numbers = {"precision": precision, "recall": recall, "f1": harmonic_mean(precision, recall)}
+        for column, name in enumerate(LISTS):
+            numbers[f"{name}_f1"] = harmonic_mean(precisions[:, column], recalls[:, column])
+        return numbers
+
+    @override
+    def judge(self, example: Example, prediction: Prediction) -> Verdict:
+        """It is right if its four lists are the gold's."""
+        predicted = summarise(_predicted_grid(example, prediction))
+        gold = summarise(example.structure)
+        faults = [fault for name in LISTS for fault in _faults(name.removesuffix("s"), predicted[name], gold[name])]
+        return Verdict(
+            right=not faults and prediction.structure is not None,
+            kinds=tuple(dict.fromkeys(kind for kind, _ in faults)),
+            notes=tuple(f"{kind}: {text}" for kind, text in faults),
+        )
+
+
+def paragraph_scores(predicted: Grid, gold: Grid) -> dict[str, tuple[float, float]]:
+    """The precision and the recall of each of a paragraph's four lists."""
+    predicted_lists = summarise(predicted)
+    gold_lists = summarise(gold)
+    scores = {}
+    for name in LISTS:
+        precision, recall = best_matches(predicted_lists[name], gold_lists[name], _fact_score)
+        if len(predicted_lists[name]) == len(gold_lists[name]):
+            recall = precision  # A quirk of the evaluator, which every published figure has.
+        scores[name] = (precision, recall)
+    return scores
+
+
+def _fact_score(predicted: Fact, gold: Fact) -> float:
+    if predicted.step != gold.step:
+        return 0.0
+    return fmean(map(_field_score, predicted.fields, gold.fields))
+
+
+def _field_score(first: Field, second: Field) -> float:
+    """Jaccard's index. The evaluator's can pass 1, as for `rock` and `the rock` against `rock`; this one cannot."""
+    shared = sum(not names.isdisjoint(others) for names in first for others in second)
+    return shared / max(len(first) + len(second) - shared, shared)
+
+
+def _faults(noun: str, predicted: Sequence[Fact], gold: Sequence[Fact]) -> list[tuple[str, str]]:
+    """The kind and the words of each difference between two lists."""
+    wrong = [fact for fact in predicted if all(_fact_score(fact, truth) < 1 for truth in gold)]
+    missed = [truth for truth in gold if all(_fact_score(fact, truth) < 1 for fact in predicted)]
+    faults = []
+    for truth in missed:
+        near = [fact for fact in wrong if fact.step == truth.step and _field_score(fact.fields[0], truth.fields[0])]
+        if near:
+            wrong.remove(near[0])
+            faults.append((f"inexact {noun}", f"{near[0].text}; gold has {truth.text}"))
+        else:
+            faults.append((f"missed {noun}", truth.text))
+    return faults + [(f"extra {noun}", fact.text) for fact in wrong]
+
+
+def _predicted_grid(example: Example, prediction: Prediction) -> Grid:
+    """The prediction's grid. No structure is a grid in which nothing happens."""
+    if prediction.structure is None:
+        return {}
+    if not _is_grid(prediction.structure):
+        raise UserError(
+            f"the prediction for {example.id} is no grid. It must map each participant to a list that has "
+            f"[action, place before, place after] for each step, where the action is one of {', '.join(ACTIONS)}."
+        )
+    grid: Grid = prediction.structure
+    return grid
+
+
+def _is_grid(structure: Any) -> bool:
+    if not isinstance(structure, dict) or not all(isinstance(row, list | tuple) and row for row in structure.values()):
+        return False
+    lengths = {len(changes) for changes in structure.values()}
+    return len(lengths) <= 1 and all(_is_change(change) for changes in structure.values() for change in changes)
+
+
+def _is_change(change: Any) -> bool:
+    if not isinstance(change, list | tuple) or len(change) != 3:
+        return False
+    return all(isinstance(cell, str) for cell in change) and change[0] in ACTIONS

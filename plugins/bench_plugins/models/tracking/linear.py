@@ -1,0 +1,147 @@
+"""Two log-linear models, fitted by L-BFGS: one tags the steps of a sequence, and one chooses among candidates."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+
+from bench_harness import Array
+from bench_plugins.models.tracking.grids import OPENINGS, TRANSITIONS, Phase
+
+PHASES = len(Phase)
+MAX_ITERATIONS = 100
+VECTOR_LENGTH = 3
+
+
+class Vocabulary:
+    """Gives each named feature a column."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.columns = {name: column for column, name in enumerate(names)}
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str]]) -> "Vocabulary":
+        """The features that occur more than once."""
+        counts = Counter(name for row in rows for name in row)
+        return cls(sorted(name for name, count in counts.items() if count > 1))
+
+    def matrix(self, rows: Sequence[Sequence[str]]) -> sparse.csr_array:
+        """A row of ones and zeros for each list of features. Unknown features are ignored."""
+        known = [{self.columns[name] for name in row if name in self.columns} for row in rows]
+        columns = [column for row in known for column in sorted(row)]
+        starts = np.cumsum([0, *map(len, known)])
+        return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(rows), len(self.columns)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """Rows of features: named ones, and then a vector that several rows may share."""
+
+    named: sparse.csr_array
+    vectors: Array
+    uses: sparse.csr_array
+    """Which of the vectors each row has."""
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return int(self.named.shape[1] + self.vectors.shape[1])
+
+    def scores(self, weights: Array) -> Array:
+        """Each row's weighted sum."""
+        named, rest = np.split(weights, [self.named.shape[1]])
+        return np.asarray(self.named @ named + self.uses @ (self.vectors @ rest.astype(self.vectors.dtype)))
+
+    def gradient(self, errors: Array) -> Array:
+        """The gradient for the weights, from that for the scores."""
+        by_vector = (self.uses.T @ errors).astype(self.vectors.dtype)
+        return np.concatenate([self.named.T @ errors, self.vectors.T @ by_vector])
+
+
+def _minimise(loss: Callable[[Array], tuple[float, Array]], size: int, penalty: float) -> Array:
+    def penalised(weights: Array) -> tuple[float, Array]:
+        value, gradient = loss(weights)
+        return value + penalty * weights @ weights / 2, gradient + penalty * weights
+
+    result = minimize(penalised, np.zeros(size), jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITERATIONS})
+    return np.asarray(result.x)
+
+
+def fit_tagger(design: Design, paths: Sequence[Sequence[Phase]], penalty: float) -> tuple[Array, Array]:
+    """Fit a linear-chain CRF to paths, whose steps are the design's rows. Returns its weights and its transitions."""
+    gold = np.eye(PHASES)[[phase for path in paths for phase in path]]
+    lengths = np.array([len(path) for path in paths])
+    starts = lengths.cumsum() - lengths
+    # Paths of one length are worked on together, as a block of row numbers.
+    blocks = [starts[lengths == length, None] + np.arange(length) for length in np.unique(lengths)]
+    gold_pairs = sum(np.einsum("nti,ntj->ij", gold[rows[:, :-1]], gold[rows[:, 1:]]) for rows in blocks)
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        transitions, weights = np.split(flat.reshape(-1, PHASES), [PHASES])
+        scores = design.scores(weights)
+        value = -(scores * gold).sum() - (transitions * gold_pairs).sum()
+        errors = -gold
+        pair_errors = -gold_pairs
+        for rows in blocks:
+            log_total, marginals, pairs = _forward_backward(scores[rows], transitions + TRANSITIONS)
+            value += log_total
+            errors[rows] += marginals
+            pair_errors += pairs
+        return value, np.concatenate([pair_errors, design.gradient(errors)]).ravel()
+
+    fitted = _minimise(loss, (PHASES + design.width) * PHASES, penalty).reshape(-1, PHASES)
+    return fitted[PHASES:], fitted[:PHASES] + TRANSITIONS
+
+
+def _forward_backward(scores: Array, transitions: Array) -> tuple[float, Array, Array]:
+    """For paths of one length: the summed log partition, each step's marginals, and the expected transitions."""
+    peaks = scores.max(axis=2, keepdims=True)
+    emitted = np.exp((scores - peaks).clip(-100))
+    passing = np.exp(transitions)
+    forward = np.empty_like(emitted)
+    scales = np.empty_like(peaks)
+    incoming = np.exp(OPENINGS)
+    for step in range(scores.shape[1]):
+        unscaled = incoming * emitted[:, step]
+        scales[:, step] = unscaled.sum(axis=1, keepdims=True)
+        forward[:, step] = unscaled / scales[:, step]
+        incoming = forward[:, step] @ passing
+    backward = np.ones_like(emitted)
+    pairs = np.zeros_like(passing)
+    for step in range(scores.shape[1] - 1, 0, -1):
+        ahead = emitted[:, step] * backward[:, step] / scales[:, step]
+        backward[:, step - 1] = ahead @ passing.T
+        pairs += passing * (forward[:, step - 1].T @ ahead)
+    return float(np.log(scales).sum() + peaks.sum()), forward * backward, pairs
+
+
+def fit_chooser(design: Design, is_right: Sequence[Sequence[bool]], penalty: float) -> Array:
+    """Fit a softmax over each list of candidates, which are the design's rows. Each list has a right one or several."""
+    right = np.concatenate(is_right)
+    lists = np.repeat(np.arange(len(is_right)), [len(candidates) for candidates in is_right])
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        masses = np.exp(design.scores(weights).clip(-200, 200))
+        totals = np.bincount(lists, masses)
+        right_totals = np.bincount(lists, masses * right)
+        errors = masses / totals[lists] - masses * right / right_totals[lists]
+        return float(np.log(totals).sum() - np.log(right_totals).sum()), design.gradient(errors)
+
+    return _minimise(loss, design.width, penalty)
+
+
+def projection_of(vectors: Array, dimensions: int) -> tuple[Array, Array]:
+    """A centre and a matrix that take an encoder's states to their main components.
+
+    The components are half whitened, and scaled so that a vector weighs as much as a few named features.
+    """
+    centre = vectors.mean(axis=0)
+    spread = vectors.std(axis=0) + 1e-6
+    standard = (vectors - centre) / spread
+    variances, axes = np.linalg.eigh(standard.T @ standard / len(standard))
+    deviations = np.sqrt(variances[::-1][:dimensions].clip(1e-6))
+    scales = VECTOR_LENGTH / np.sqrt(deviations * deviations.sum())
+    return centre, axes[:, ::-1][:, :dimensions] * scales / spread[:, None]

@@ -1,0 +1,82 @@
+"""Finding the places of a paragraph's participants, once their paths are known."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from bench_harness import Array
+from bench_plugins.metrics.tracking.summaries import normal_place
+from bench_plugins.models.tracking.features import Arrival, phrase_features, place_features, unknown_place_features
+from bench_plugins.models.tracking.grids import UNKNOWN, Phase, arrivals
+from bench_plugins.models.tracking.linear import Design, Vocabulary
+from bench_plugins.models.tracking.paragraphs import Paragraph
+
+Paths = Mapping[str, Sequence[Phase]]
+Places = dict[str, dict[int, str]]
+"""For each participant, the places that it has been given so far, by the step of its arrival."""
+
+
+def scored_form(place: str) -> str:
+    """What two places share when the metric takes them for the same."""
+    return "unk" if place == UNKNOWN else normal_place(place)
+
+
+def in_order(paths: Paths, places: Places) -> Iterator[Arrival]:
+    """The arrivals, step by step. The caller adds each one's place to `places`, which gives later ones their hints."""
+    needed = [(step, participant) for participant, path in paths.items() for step in arrivals(path)]
+    for step, participant in sorted(needed):
+        hints = defaultdict(list)
+        for other, known in places.items():
+            if step and known:
+                hints[scored_form(known[max(known)])].append(_relation(paths[other], step, other == participant))
+        yield Arrival(participant=participant, step=step, path=paths[participant], hints=hints)
+
+
+def _relation(path: Sequence[Phase], step: int, is_own: bool) -> str:
+    """Whose latest place a hint is: the participant's own, or that of another to which this step does something."""
+    return "own" if is_own else path[step - 1].name
+
+
+class Candidates:
+    """The places that a paragraph offers: the unknown one, and then each of its phrases."""
+
+    def __init__(self, paragraph: Paragraph) -> None:
+        self._paragraph = paragraph
+        phrases = list(paragraph.places)
+        self.texts = [UNKNOWN, *map(paragraph.written, phrases)]
+        self.forms = [scored_form(UNKNOWN), *paragraph.places.values()]
+        self._features = {phrase: phrase_features(paragraph, phrase) for phrase in phrases}
+        self.vectors: Array = np.zeros((len(self.texts), 2 * paragraph.vectors.shape[1]), dtype=np.float32)
+        for row, phrase in enumerate(phrases, 1):
+            self.vectors[row] = np.concatenate([paragraph.vectors[phrase.start], paragraph.vectors[phrase.end - 1]])
+
+    def features(self, arrival: Arrival) -> list[list[str]]:
+        """The features of each candidate as the place of this arrival."""
+        rows = [own + place_features(self._paragraph, arrival, phrase) for phrase, own in self._features.items()]
+        return [unknown_place_features(self._paragraph, arrival), *rows]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """An arrival's candidates, with their features."""
+
+    candidates: Candidates
+    features: list[list[str]]
+
+
+def design_of(questions: Sequence[Question], vocabulary: Vocabulary) -> Design:
+    """A row for each candidate of each question. The questions about one paragraph share its vectors."""
+    starts = {}
+    size = 0
+    for candidates in dict.fromkeys(question.candidates for question in questions):
+        starts[candidates] = size
+        size += len(candidates.texts)
+    used = [starts[question.candidates] + row for question in questions for row in range(len(question.features))]
+    return Design(
+        named=vocabulary.matrix([row for question in questions for row in question.features]),
+        vectors=np.concatenate([candidates.vectors for candidates in starts]),
+        uses=sparse.eye_array(size, format="csr")[used],
+    )
