@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
 from string import ascii_uppercase
@@ -12,13 +13,15 @@ from bench_harness._reading import words
 from bench_harness._reading.found import AMBIGUOUS, NO_ANSWER, Found, reply_text
 from bench_harness._reading.names import Hit, Names, Reply
 from bench_harness._reading.settling import settle
-from bench_harness._reading.stance import gap, stances
+from bench_harness._reading.stance import Stance, gap, stances
 from bench_harness._reading.tokens import fold, tidy, unwrappings
 
 Labels = LabelSpace | Sequence[Label | str]
 
 _YES_OR_NO = Names([[(word, "yes") for word in words.YES] + [(word, "no") for word in words.NO]])
 _BULLET = re.compile(r"\s*(?:[-*+•]|\(?\d{1,3}[.)])\s+")
+_HEADING = re.compile(r"^\*\*([^*]+?)(?::\*\*|\*\*:).*")
+"""A bullet that names its item in bold, and goes on to explain it."""
 _ITEM = re.compile(r"""\s*(?:"[^"]*"|'[^']*')\s*(?=[,;]|$)|(?:\([^()]*\)|(?<=\d),(?=\d{3}\b)|[^,;])+""")
 
 
@@ -71,8 +74,7 @@ def find_number(reply: Answer | str) -> Found[float]:
     if (whole := _whole(reply)) in words.NUMBERS:
         return Found(value=float(words.NUMBERS.index(whole)))
     text = Reply(said.value)
-    numbers = [(at, token.text) for at, token in enumerate(text.tokens) if token.kind == "number"]
-    found = settle(text, [Hit(names=frozenset([number]), start=at, end=at + 1) for at, number in numbers])
+    found = settle(text, [_number_at(text, at) for at, token in enumerate(text.tokens) if token.kind == "number"])
     if found.value is None:
         return Found(cause=found.cause)
     return Found(value=float(found.value))
@@ -100,10 +102,7 @@ def find_labels(
     stance = stances(text, hits)
     affirmed = dict.fromkeys(name for hit in hits if stance[hit] == "affirmed" for name in hit.names)
     denied = {name for hit in hits if stance[hit] == "denied" for name in hit.names}
-    unclear = any(len(hit.names) > 1 or stance[hit] == "doubted" for hit in hits)
-    # In "not size, shape", the denial may or may not reach past the comma.
-    spills = any(stance[a] == "denied" != stance[b] and gap(text, a, b) == {","} for a, b in pairwise(hits))
-    if unclear or spills or denied.intersection(affirmed):
+    if denied.intersection(affirmed) or _is_unclear(text, stance):
         return Found(cause=AMBIGUOUS)
     rest = _without(text, hits)
     if affirmed or denied or _says_none(text):
@@ -125,7 +124,8 @@ def find_items(reply: Answer | str) -> Found[tuple[str, ...]]:
         return Found(cause=said.cause)
     lines = [line for line in tidy(said.value).splitlines() if line.strip() and not line.startswith("```")]
     bullets = [line[match.end() :] for line in lines if (match := _BULLET.match(line))]
-    parts = bullets or [part for line in lines for part in _items_in(line)]
+    headings = [_HEADING.sub(r"\1", bullet) for bullet in bullets]
+    parts = headings or [part for line in lines for part in _items_in(line)]
     bare = [unwrappings(part.replace("**", "").strip())[-1] for part in parts]
     items = tuple(item for item in bare if item)
     if len(items) == 1 and fold(items[0]) in ("none", "nothing", "n/a", "[]"):
@@ -151,6 +151,15 @@ def _find_one(reply: Answer | str, names: Names) -> Found[str]:
 def _whole(reply: Answer | str) -> str:
     """All of a reply, without its case, quotes, stars and full stop."""
     return fold(unwrappings(tidy(reply_text(reply).value or ""))[-1])
+
+
+def _number_at(reply: Reply, at: int) -> Hit:
+    """The number at this token, with a word such as "million" after it."""
+    scale = words.SCALES.get(reply.spelt(at + 1, at + 2).strip())
+    if scale is None:
+        return Hit(names=frozenset([reply.words[at]]), start=at, end=at + 1)
+    value = Decimal(reply.words[at]) * scale
+    return Hit(names=frozenset([format(value.normalize(), "f")]), start=at, end=at + 2)
 
 
 def _names_of(labels: Labels, keys: Mapping[str, str] | None) -> Names:
@@ -181,6 +190,20 @@ def _other_truth_words(spellings: Sequence[tuple[str, str]]) -> list[tuple[str, 
     if not (yes and no):
         return []
     return [(word, name) for name in yes for word in words.YES] + [(word, name) for name in no for word in words.NO]
+
+
+def _is_unclear(reply: Reply, stance: Mapping[Hit, Stance]) -> bool:
+    """Whether a list leaves open if a label is in it."""
+    if any(len(hit.names) > 1 or stance[hit] == "doubted" for hit in stance):
+        return True
+    for first, second in pairwise(stance):
+        between = gap(reply, first, second)
+        if stance[second] != "affirmed":
+            continue
+        # In "not size, shape", the denial may or may not reach past the comma.
+        if (stance[first] == "denied" and between == {","}) or between - {",", "the"} == {"or"}:
+            return True
+    return bool(stance and words.ALL_BUT.search(reply.spelt(0, next(iter(stance)).start)))
 
 
 def _says_none(reply: Reply) -> bool:

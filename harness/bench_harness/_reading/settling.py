@@ -8,6 +8,8 @@ from bench_harness._reading.found import AMBIGUOUS, NEGATED, NO_ANSWER, Found
 from bench_harness._reading.names import Hit, Reply
 from bench_harness._reading.stance import gap, stances
 
+_UNIT_TOKENS = 4
+
 
 def settle(reply: Reply, hits: Sequence[Hit]) -> Found[str]:
     """The one label that the reply gives as its answer.
@@ -17,6 +19,8 @@ def settle(reply: Reply, hits: Sequence[Hit]) -> Found[str]:
     stance = stances(reply, hits)
     standing = [hit for hit in hits if stance[hit] in ("affirmed", "doubted")]
     affirmed = [hit for hit in standing if stance[hit] == "affirmed"]
+    if not affirmed and len(_names(standing)) > 1:
+        return Found(cause=AMBIGUOUS)
     if not affirmed:
         return Found(cause=NEGATED if "denied" in stance.values() else NO_ANSWER)
     runs = _runs(reply, standing)
@@ -40,7 +44,7 @@ def _runs(reply: Reply, hits: Sequence[Hit]) -> list[list[Hit]]:
     runs = [[hits[0]]]
     for first, second in pairwise(hits):
         between = gap(reply, first, second)
-        spells_out = first.is_key and not second.is_key and between <= {".", ":", "-"}
+        spells_out = first.is_key and not second.is_key and between <= words.SPELLING_OUT
         if spells_out or between <= words.JOINERS:
             runs[-1].append(second)
         else:
@@ -60,8 +64,14 @@ def _is_called_the_answer(reply: Reply, run: list[Hit]) -> bool:
 
 
 def _is_the_conclusion(reply: Reply, run: list[Hit]) -> bool:
-    ends_reply = all(reply.is_break(position) for position in range(run[-1].end, len(reply.words)))
-    return ends_reply and bool(words.CONCLUSION_BEFORE.search(reply.before(run[0])))
+    """Whether a run ends the reply, after "so" or the like. A number may have its unit after it."""
+    before = reply.before(run[0])
+    following = reply.tokens[run[-1].end :]
+    if all(token.kind == "stop" for token in following):
+        return bool(words.CONCLUSION_BEFORE.search(before) or words.CONCLUDING_SENTENCE.search(before))
+    is_a_number = reply.tokens[run[0].start].kind == "number" and not run[0].is_key
+    has_a_unit = len(following) <= _UNIT_TOKENS and all(token.kind != "number" for token in following)
+    return is_a_number and has_a_unit and bool(words.CONCLUDING_SENTENCE.search(before))
 
 
 def _declared(reply: Reply, runs: Sequence[list[Hit]]) -> list[Hit]:

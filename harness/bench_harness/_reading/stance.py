@@ -1,6 +1,7 @@
 """Whether a reply affirms a label that it names, denies it, or leaves that open."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from bench_harness._reading import words
@@ -20,7 +21,18 @@ def stances(reply: Reply, hits: Sequence[Hit]) -> dict[Hit, Stance]:
             stance = found[previous]
         found[hit] = stance
         previous = hit
-    return found
+    return found | dict.fromkeys(_denied_together(reply, hits), "denied")
+
+
+def _denied_together(reply: Reply, hits: Sequence[Hit]) -> Iterator[Hit]:
+    """The hits that share their verb with a later one, as in "red, green and blue are wrong"."""
+    in_list = False
+    for first, second in reversed(list(pairwise(hits))):
+        between = gap(reply, first, second)
+        ends_list = "and" in between and bool(words.DENIED_TOGETHER.match(reply.after(second)))
+        in_list = (in_list or ends_list) and between <= {",", "and", "the"}
+        if in_list:
+            yield first
 
 
 def gap(reply: Reply, first: Hit, second: Hit) -> set[str]:
@@ -44,7 +56,7 @@ def _stance(reply: Reply, hit: Hit, earliest: int) -> Stance:
         return "doubted"
     if words.DENIED_AFTER.match(after):
         return "denied"
-    if words.DOUBTED_AFTER.match(after) or _may_be_an_article(reply, hit):
+    if words.DOUBTED_AFTER.match(after) or _may_be_an_article(reply, hit) or _is_an_operand(reply, hit):
         return "doubted"
     if _is_in_a_question(reply, hit):
         return "asked"
@@ -65,6 +77,19 @@ def _may_be_an_article(reply: Reply, hit: Hit) -> bool:
     if reply.words[hit.start : hit.end] != ["a"] or reply.is_set_off(hit):
         return False
     return reply.is_break(hit.start - 1) and reply.words[hit.end] not in words.AFTER_LETTER
+
+
+def _is_an_operand(reply: Reply, hit: Hit) -> bool:
+    """Whether a number is only a part of a sum, a fraction or a range."""
+    if hit.end - hit.start > 1 or reply.tokens[hit.start].kind != "number":
+        return False
+    return _is_a_pair(reply, hit.start - 2) or _is_a_pair(reply, hit.start)
+
+
+def _is_a_pair(reply: Reply, start: int) -> bool:
+    """Whether two numbers with an operator between them start here."""
+    kinds = [token.kind for token in reply.tokens[max(0, start) : start + 3]]
+    return kinds == ["number", "symbol", "number"] and reply.words[start + 1] in words.OPERATORS
 
 
 def _is_in_a_question(reply: Reply, hit: Hit) -> bool:

@@ -21,17 +21,20 @@ _TOKEN = regex.compile(
       )
     | (?P<number>
           (?:(?<!{_LETTER}|[)%-])[-+])?
-          (?:[1-9]\d{{0,2}}(?:,\d{{3}})+(?!,?\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<![\w.)])\.\d+)
-          (?:e[-+]?\d{{1,2}}(?!\w))?
+          (?:[1-9]\d{{0,2}}(?:,\d{{3}})+(?!,?\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<!{_LETTER}|[.)])\.\d+)
+          (?:e[-+]?\d{{1,2}}(?!{_LETTER}))?
       )
     | (?P<word>
           (?=[\p{{L}}\p{{N}}]){_UNSPACED}\p{{M}}*
-        | (?:[a-z]\.){{2,}}(?!\w)                       # e.g.
-        | [a-z](?:[+\#]+|-)(?![\w-])                    # C++, A-
+        | [a-z](?:\.[a-z])+\.?(?!{_LETTER})            # e.g.
+        | [a-z](?:[+\#]+|-)(?!{_LETTER}|-)              # C++, A-
         | °?(?!\p{{M}}){_LETTER}+(?:'{_LETTER}+)*
       )
-    | (?P<symbol>(?<=\d)[:*-](?=\d) | (?<=[\w)]\ )\*(?=\ [\w(]) | (?<=\d\ )-(?=\ \d) | (?<=\))[*-](?=[\w(]))
-    | (?P<skipped>(?<={_LETTER})-(?={_LETTER}) | [*_`"'«»\\¿¡] | (?<![^\n])[\#>]+(?=\ +\S))
+    | (?P<symbol>                                       # Marks that are operators where they stand
+          (?<=\d)[:*–-](?=\d) | (?<=[\w)]\ )\*(?=\ [\w(]) | (?<=\d\ )-(?=\ \d) | (?<=\))[*-](?=[\w(])
+        | (?<![^\s(=])-(?=[a-z]\b)
+      )
+    | (?P<skipped>(?<={_LETTER})-(?={_LETTER}) | [*_`"'«»「」『』《》\\¿¡] | (?<![^\n])[\#>]+(?=\ +\S))
     | (?P<bracket>[\p{{Ps}}\p{{Pe}}])
     | (?P<stop>[\n\p{{Pd}}\p{{Terminal_Punctuation}}•])
     | (?P<symbol>[^\s\p{{M}}]\p{{M}}*)
@@ -40,7 +43,8 @@ _TOKEN = regex.compile(
 )
 _PLAIN_MARKS = str.maketrans("‘’ʼ“”„−‐⁄。、؟،", "'''\"\"\"--/.,?,")
 _WRAPPED = regex.compile(
-    r"""(?s)(\*\*|__|[*_`"'$])(?P<inner>.+)\1|\((?P<inner>[^()]+)\)|\[(?P<inner>[^][]+)\]|(?P<inner>.+)[.!]"""
+    r"""(?s)(\*\*|__|[*_`"'$])(?P<inner>.+)\1|(?P<inner>.+)[.!]"""
+    r"""|(?!.*\d, -?\d)(?:\((?P<inner>[^()]+)\)|\[(?P<inner>[^][]+)\])"""  # An interval keeps its brackets.
 )
 _MOST_WRAPPERS = 8
 
@@ -93,7 +97,7 @@ def tokenise(text: str) -> list[Token]:
         spelling = match[0].casefold()
         if kind == "number":
             spelling = _shortest(spelling)
-        elif kind == "word" and spelling.endswith("."):
+        elif kind == "word" and spelling[0].isalpha():
             spelling = spelling.replace(".", "")
         tokens.append(Token(text=spelling, kind=cast(Kind, kind), start=match.start(), end=match.end()))
     return tokens
