@@ -1,5 +1,4 @@
-import json
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +9,8 @@ from sklearn.calibration import calibration_curve
 
 import bench_harness as bench
 from bench_harness.testing import check_metric
-from bench_plugins.metrics.coref.clusters import chain_counts
-from bench_tasks.coref.formats import read_clusters
-from support import examples_of, outcomes_of, read_csv, reference, write_lines
+from bench_plugins.metrics.general import COMPONENTS
+from support import outcomes_of, read_csv, reference
 
 CONTEXT, SEEDS = bench.Context(), st.integers(0, 10**6)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -80,55 +78,56 @@ def test_per_label_scores_equal_scikit_learn():
         assert [scores[name] for scores in run.record.per_label.values()] == pytest.approx(column)
 
 
-@pytest.mark.parametrize("name", CONTEXT.registry.names("metric"))
+RESCORED = ("accuracy-plain", "accuracy-per-character", "accuracy-per-token")  # They are tested with `template`.
+
+
+@pytest.mark.parametrize("name", [component.name for component in COMPONENTS if component.name not in RESCORED])
 def test_the_contract(name):
-    check_metric(name, "ecb" if name == "clusters" else "openpi")
+    check_metric(name, "openpi")
 
 
-def chain_scores(key, response):
-    values = CONTEXT.metric("clusters").from_counts(chain_counts(key, response)[None])
-    return {name: value[0] for name, value in values.items()}
+def said(golds, replies, groups=None, **fields):
+    space = bench.LabelSpace(kind="text")
+    examples = [
+        bench.Example(id=str(i), group=str(groups[i] if groups else i), inputs={}, space=space, labels=tuple(gold))
+        for i, gold in enumerate(golds)
+    ]
+    predictions = [bench.Prediction(id=str(i), labels=(reply,), **fields) for i, reply in enumerate(replies)]
+    return bench.Outcomes.of(examples, predictions)
 
 
-def test_lea_on_the_example_of_moosavi_and_strube():
-    ours = chain_scores([set("abc"), set("defg")], [set("ab"), set("cd"), set("fghi")])
-    assert (ours["lea_recall"], ours["lea_precision"]) == pytest.approx((5 / 21, 1 / 3))
+def test_the_metrics_of_free_text_agree():
+    outcomes = said([["1000"], ["5"], ["Oslo"], ["Lyon", "Lugdunum"]], ["1,000", "5.0", "**Oslo**.", "lugdunum"])
+    assert set(measure(outcomes, "exact-match", "accuracy", "token-f1").values()) == {1}
+    outcomes = said([["-7"], ["2.5"]], ["7", "5.2"])
+    assert set(measure(outcomes, "exact-match", "accuracy", "token-f1").values()) == {0}
 
 
-def test_cluster_metrics_need_every_pair_and_give_gold_full_marks():
-    rows = [{"id": x.id, "labels": x.labels} for x in examples_of("ecb", "test", sample=True, max_gap=None)]
-    choices = {"sample": True, "metrics": ["clusters"]}
-    run = bench.score("ecb", write_lines("p.jsonl", rows), options={"task.max_gap": None}, **choices)
-    assert run.metrics["conll_f1"].value == pytest.approx(1) == run.metrics["lea_f1"].value
-    with pytest.raises(bench.UserError, match=r"task\.max_gap=none"):
-        bench.run("ecb", model="sieve", options={"task.max_gap": 0}, **choices)
+def test_squads_normalisation_is_an_option():
+    outcomes = said([["the Nile"]], ["Nile"])
+    assert measure(outcomes, "exact-match") == {"exact_match": 0}
+    assert CONTEXT.metric("exact-match", {"normalisation": "squad"}).measure(outcomes) == {"exact_match": 1}
 
 
-@pytest.mark.real_data
-def test_cluster_metrics_equal_the_official_scorer():
-    def chains(file):
-        found = {}
-        for name, markables in read_clusters(reference("conll-scorer") / file):
-            for markable in markables:
-                found.setdefault((name, markable.chain), []).append((name, markable.id))
-        return list(found.values())
+def test_an_invalid_answer_is_never_right():
+    assert set(measure(said([["5"]], ["5"], valid=0), "exact-match", "accuracy", "token-f1").values()) == {0}
+    outcomes = outcomes_of([[0], [1]], [[0], [1]], kind="binary")
+    unread = replace(outcomes, predictions=[replace(outcomes.predictions[0], valid=0), outcomes.predictions[1]])
+    assert set(measure(unread, "exact-match", "accuracy", "balanced-accuracy").values()) == {0.5}
 
-    compared = 0
-    for case in json.loads(reference("conll-scorer/expected.json").read_text()):
-        sides = []
-        for file in (case["key_file"], case["response_file"]):
-            copy = Path("case.conll").resolve()
-            copy.write_bytes((reference("conll-scorer") / file).read_bytes())
-            sides.append(chains(copy))
-        mentions = [mention for chain in sides[1] for mention in chain]
-        if len(set(mentions)) < len(mentions):
-            continue  # Chains that are built from pairs never repeat a mention.
-        ours = chain_scores(*(list(map(set, side)) for side in sides))
-        for theirs, name in (("muc", "muc"), ("bcub", "b_cubed"), ("ceafe", "ceaf_e")):
-            for part, value in case["expected"].get(theirs, {}).items():
-                assert ours[f"{name}_{part}"] == pytest.approx(value, abs=1e-4), (case["id"], name, part)
-                compared += 1
-    assert compared == 135  # All but the three cases that repeat a mention.
+
+def test_a_group_is_right_if_all_of_it_is_and_counts_twice_if_drawn_twice():
+    outcomes = said([["a"]] * 6, list("aabaaa"), groups="xyyxzz")
+    metric = CONTEXT.metric("group-accuracy")
+    assert metric.measure(outcomes) == {"group_accuracy": pytest.approx(2 / 3)}
+    drawn = metric.resampler(outcomes, np.array([0, 1, 1, 0, 2, 2]))(np.array([[1, 2, 0]]))
+    assert drawn["group_accuracy"] == pytest.approx([1 / 3])
+
+
+@pytest.mark.parametrize("name", ["f1", "macro-f1", "weighted-f1", "balanced-accuracy", "auc", "calibration"])
+def test_a_metric_of_fixed_labels_refuses_others(name):
+    with pytest.raises(bench.UserError, match="fixed set of labels"):
+        CONTEXT.metric(name).check(said([["5"]], ["5"]).examples)
 
 
 @pytest.mark.real_data

@@ -1,11 +1,24 @@
 """Metrics for labels and free text, on any task."""
 
-from typing import Any
+from typing import Any, Literal
 
 from bench_harness import Component, Options, option
 
 
+class TextOptions(Options):
+    """The options of the metrics that compare free text."""
+
+    normalisation: Literal["standard", "squad"] = option(
+        "standard",
+        "How free text is compared. `standard` ignores case, Markdown and punctuation, and reads numbers as numbers. "
+        "`squad` is SQuAD's, which drops articles and all punctuation.",
+        since="0.2.0",
+    )
+
+
 class CalibrationOptions(Options):
+    """The options of `calibration`."""
+
     bins: int = option(10, "Bins of equal width for the calibration error.", ge=1, le=1000)
 
 
@@ -38,19 +51,47 @@ COMPONENTS: list[Component[Any]] = [
         name="accuracy",
         build=f"{__name__}.answers:Accuracy",
         summary="The share of examples that are right",
+        options=TextOptions,
         revision="0.1.0",
     ),
     Component(
         name="exact-match",
         build=f"{__name__}.answers:ExactMatch",
         summary="The share with just the gold labels, or a gold text",
+        options=TextOptions,
         revision="0.1.0",
     ),
     Component(
         name="token-f1",
         build=f"{__name__}.answers:TokenF1",
         summary="Word overlap with the nearest gold text",
-        revision="0.1.0",
+        options=TextOptions,
+        revision="0.2.0",
+    ),
+    Component(
+        name="group-accuracy",
+        build=f"{__name__}.answers:GroupAccuracy",
+        summary="The share of groups in which every example is right",
+        options=TextOptions,
+        revision="0.2.0",
+    ),
+    Component(
+        name="accuracy-plain",
+        build=f"{__name__}.rescored:Plain",
+        summary="Accuracy before normalising or calibrating the options' scores",
+        revision="0.2.0",
+    ),
+    Component(
+        name="accuracy-per-character",
+        build=f"{__name__}.rescored:PerCharacter",
+        summary="Accuracy by the options' log-probability per character",
+        revision="0.2.0",
+    ),
+    Component(
+        name="accuracy-per-token",
+        build=f"{__name__}.rescored:PerToken",
+        summary="Accuracy by the options' log-probability per token",
+        revision="0.2.0",
     ),
     Component(
         name="valid",

@@ -1,55 +1,127 @@
-"""Metrics that are the mean of a number for each example."""
+"""Metrics that are the mean of a number for each example, or for each group."""
 
-import re
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from typing_extensions import override
 
-from bench_harness import Array, Context, CountMetric, Options, Outcomes
+from bench_harness import (
+    Array,
+    Context,
+    CountMetric,
+    Example,
+    Options,
+    Outcomes,
+    Prediction,
+    Verdict,
+    same_text,
+    text_overlap,
+)
+from bench_plugins.metrics.general import TextOptions
 
 
-class _Mean(CountMetric):
+class Mean(CountMetric):
+    """A metric whose one number is the mean of `values`."""
+
     def __init__(self, options: Options, context: Context) -> None:
         pass
 
     @abstractmethod
-    def values(self, outcomes: Outcomes) -> Array: ...
+    def values(self, outcomes: Outcomes) -> Array:
+        """A number for each example."""
 
+    @override
     def counts(self, outcomes: Outcomes) -> Array:
         return np.column_stack([self.values(outcomes), np.ones(len(outcomes.examples))])
 
+    @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         return dict.fromkeys(self.directions, totals[:, 0] / totals[:, 1])
 
 
-class Accuracy(_Mean):
-    directions = {"accuracy": "higher"}
+class Valid(Mean):
+    """The share of the model's answers that could be read."""
 
-    def values(self, outcomes: Outcomes) -> Array:
-        return outcomes.correct
-
-
-class ExactMatch(Accuracy):
-    directions = {"exact_match": "higher"}
-
-
-class Valid(_Mean):
     directions = {"valid": "higher"}
 
+    @override
     def values(self, outcomes: Outcomes) -> Array:
         return np.array([prediction.valid for prediction in outcomes.predictions])
 
 
-class TokenF1(_Mean):
+class Accuracy(Mean):
+    """The share of examples that are right. An invalid answer never is, and free text is compared by `same_text`."""
+
+    directions = {"accuracy": "higher"}
+
+    def __init__(self, options: TextOptions, context: Context) -> None:
+        self._normalisation = options.normalisation
+
+    @override
+    def values(self, outcomes: Outcomes) -> Array:
+        if outcomes.space.kind != "text":
+            return outcomes.correct
+        return np.array(list(map(self._is_right, outcomes.examples, outcomes.predictions)), dtype=bool)
+
+    @override
+    def judge(self, example: Example, prediction: Prediction) -> Verdict | None:
+        if example.space.kind != "text":
+            return None
+        return Verdict(right=self._is_right(example, prediction))
+
+    @override
+    def settings(self, outcomes: Outcomes) -> Mapping[str, str]:
+        if outcomes.space.kind != "text" or self._normalisation == "standard":
+            return {}
+        return {f"{number} normalisation": self._normalisation for number in self.directions}
+
+    def _is_right(self, example: Example, prediction: Prediction) -> bool:
+        if prediction.invalid or len(prediction.labels) > 1:
+            return False
+        return same_text("".join(prediction.labels), _gold_texts(example), normalisation=self._normalisation)
+
+
+class ExactMatch(Accuracy):
+    """Accuracy, under the name that it has for free text and for sets of labels."""
+
+    directions = {"exact_match": "higher"}
+
+
+class TokenF1(Accuracy):
+    """The mean F1 between a prediction's tokens and those of the nearest gold text. An invalid answer has 0."""
+
     directions = {"token_f1": "higher"}
 
+    @override
     def values(self, outcomes: Outcomes) -> Array:
-        pairs = zip(outcomes.examples, outcomes.predictions, strict=True)
-        return np.array([max(_overlap(" ".join(p.labels), gold) for gold in x.labels or [""]) for x, p in pairs])
+        return np.array(list(map(self._overlap, outcomes.examples, outcomes.predictions)))
+
+    def _overlap(self, example: Example, prediction: Prediction) -> float:
+        if prediction.invalid:
+            return 0.0
+        return text_overlap(" ".join(prediction.labels), _gold_texts(example), normalisation=self._normalisation)
 
 
-def _overlap(first: str, second: str) -> float:
-    a, b = (Counter(re.findall(r"\w+", text.casefold())) for text in (first, second))
-    return 2 * (a & b).total() / (a.total() + b.total()) if a or b else float(first.strip() == second.strip())
+class GroupAccuracy(Accuracy):
+    """The share of groups in which every example is right, such as both twins of a schema."""
+
+    directions = {"group_accuracy": "higher"}
+    whole_groups = True
+
+    @override
+    def counts(self, outcomes: Outcomes) -> Array:
+        names = [example.group for example in outcomes.examples]
+        _, first_rows, groups = np.unique(names, return_index=True, return_inverse=True)
+        mistakes = np.bincount(groups, weights=~self.values(outcomes))
+        counts = np.zeros((len(names), 2))
+        counts[first_rows, 0] = mistakes == 0
+        counts[first_rows, 1] = 1
+        return counts
+
+
+def _gold_texts(example: Example) -> Sequence[str]:
+    """The texts that are right: each acceptable answer, or all the true labels together."""
+    if example.space.kind == "text" and example.labels:
+        return example.labels
+    return [" ".join(example.labels)]

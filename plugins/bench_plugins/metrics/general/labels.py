@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from typing_extensions import override
 
 from bench_harness import Array, Context, CountMetric, Example, Metric, Options, Outcomes, UserError, ratio
 
@@ -13,14 +14,18 @@ class FixedLabels(Metric):
     def __init__(self, options: Options, context: Context) -> None:
         pass
 
+    @override
     def check(self, examples: Sequence[Example]) -> None:
         if not examples[0].space.fixed:
             raise UserError(f"{', '.join(self.directions)} can be measured only on a fixed set of labels.")
 
 
 class _LabelMetric(FixedLabels, CountMetric):
+    """Counts three blocks of columns, with one column for each label: hits, predictions and gold."""
+
     by_label = True
 
+    @override
     def counts(self, outcomes: Outcomes) -> Array:
         return np.hstack([outcomes.gold & outcomes.predicted, outcomes.predicted, outcomes.gold])
 
@@ -31,40 +36,60 @@ def _scores(totals: Array) -> dict[str, Array]:
 
 
 class MicroF1(_LabelMetric):
+    """Precision, recall and F1 of all the labels' counts together."""
+
     directions = {"precision": "higher", "recall": "higher", "f1": "higher"}
 
+    @override
     def counts(self, outcomes: Outcomes) -> Array:
-        return np.asarray(super().counts(outcomes).reshape(len(outcomes.examples), 3, -1).sum(axis=2))
+        by_label = super().counts(outcomes).reshape(len(outcomes.examples), 3, -1)
+        return np.asarray(by_label.sum(axis=2))
 
+    @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         return {name: values[:, 0] for name, values in _scores(totals).items()}
 
 
 class MacroF1(_LabelMetric):
+    """The mean over labels of each one's precision, recall and F1."""
+
     directions = {"macro_precision": "higher", "macro_recall": "higher", "macro_f1": "higher"}
 
+    @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         return {f"macro_{name}": values.mean(axis=1) for name, values in _scores(totals).items()}
 
 
 class WeightedF1(_LabelMetric):
+    """The mean of the labels' F1, each weighted by how often it is true."""
+
     directions = {"weighted_f1": "higher"}
 
+    @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
-        support = np.split(totals, 3, axis=1)[2]
-        return {"weighted_f1": ratio((_scores(totals)["f1"] * support).sum(axis=1), support.sum(axis=1))}
+        _, _, support = np.split(totals, 3, axis=1)
+        weighted = _scores(totals)["f1"] * support
+        return {"weighted_f1": ratio(weighted.sum(axis=1), support.sum(axis=1))}
 
 
 class BalancedAccuracy(_LabelMetric):
+    """The mean recall of the classes. Where labels are not exclusive, each one's absence is a class too."""
+
     directions = {"balanced_accuracy": "higher"}
     by_label = False
 
+    @override
     def counts(self, outcomes: Outcomes) -> Array:
-        gold, predicted = outcomes.gold, outcomes.predicted
+        gold = outcomes.gold
+        predicted = outcomes.predicted
         if not outcomes.space.exclusive:
-            gold, predicted = np.hstack([gold, ~gold]), np.hstack([predicted, ~predicted])
+            # A reply that could not be read gives no label, but that is not to say no.
+            was_read = np.array([[prediction.valid > 0] for prediction in outcomes.predictions])
+            gold = np.hstack([gold, ~gold])
+            predicted = np.hstack([predicted, ~predicted & was_read])
         return np.hstack([gold & predicted, gold])
 
+    @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         hits, gold = np.split(totals, 2, axis=1)
         return {"balanced_accuracy": ratio(hits, gold).sum(axis=1) / (gold > 0).sum(axis=1)}
