@@ -1,11 +1,9 @@
 """What several prompters share."""
 
 import math
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 
-from bench_harness import LOG_ZERO, Answer, Choice, Context, LabelSpace, UserError
+from bench_harness import LOG_ZERO, Answer, Choice, Context, UserError
 
 YES_NO = (Choice(name="Yes", spellings=(" Yes", " yes")), Choice(name="No", spellings=(" No", " no")))
 NO_OPTION = "no option"
@@ -51,13 +49,3 @@ def causes_of(answers: Sequence[Answer]) -> tuple[str, ...]:
 def answered(answers: Sequence[Answer]) -> float:
     """The share of `Choose` answers that give some option a probability."""
     return (len(answers) - len(causes_of(answers))) / len(answers)
-
-
-@lru_cache(maxsize=64)
-def label_finder(space: LabelSpace) -> tuple[re.Pattern[str], dict[str, str]]:
-    """A pattern for whole names, phrases and synonyms in case-folded text, and the label that each stands for."""
-    names = {word.casefold(): label.name for label in space.labels for word in (*label.synonyms, label.phrase)}
-    names |= {word.removeprefix("the "): name for word, name in names.items()}
-    names |= {name.casefold(): name for name in space.names}
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.compile(rf"(?<!\w)(?:{longest_first})(?!\w)"), names

@@ -59,12 +59,25 @@ def test_k_attr_trains_on_fresh_partitions_of_one_to_five_groups():
         ("openpi", ["size"], "None of the attributes of the oven changed.", [], [], 1),
         ("openpi", ["size"], "The flavour of the oven changed.", [], ["flavour"], 1),
         ("openpi", ["size"], "it falls over", [], [], 0),
+        ("openpi", ["size"], "The size of the oven did not change.", [], [], 1),
+        ("openpi", ["size", "shape"], "<think>Its size?</think> **Shape**.", ["shape"], [], 1),
+        ("openpi", ["size", "shape"], "size or shape", [], [], 0),
     ],
 )
 def test_answers_are_matched_by_whole_names(task, asked, text, labels, off_list, valid):
     item, query = examples_of(task, "test", sample=True)[0].item, Generate(prompt=Prompt.of(""), about=tuple(asked))
     reading = prompter("k-attr", task).read(item, [query], [Answer(text=text)], Random(0))
     assert (list(reading.labels), list(reading.off_list), reading.valid) == (labels, off_list, valid)
+
+
+@pytest.mark.parametrize("name", ["k-attr", "all-attr", "single-attr", "zero", "template"])
+def test_a_failed_answer_is_invalid_with_its_cause(name):
+    built = prompter(name)
+    queries = built.queries(OPENPI[0].item, no_shots, Random(0))
+    answers = [Answer(text="The size changed.", failure="filtered")] * len(queries)
+    reading = built.read(OPENPI[0].item, queries, answers, Random(0))
+    assert (reading.valid, reading.labels, reading.causes) == (0, (), ("filtered",) * len(queries))
+    assert not any((reading.scores or {}).values())
 
 
 def test_single_attr_shots_are_balanced_on_the_attribute():

@@ -7,6 +7,8 @@ from bench_plugins.prompters.options import INSTRUCTED, WordingOptions
 
 
 class ListOptions(Options):
+    """The options of `all-attr`."""
+
     wording: str | None = option(
         None,
         "The prompt, with {attributes}, {context} and {entity}; or `question` for the paper's Table 9, which suits "
@@ -15,6 +17,8 @@ class ListOptions(Options):
 
 
 class KAttrOptions(ListOptions):
+    """The options of `k-attr`."""
+
     k: int = option(10, "Attributes in each query at evaluation.", affects="answers", ge=1)
     repeats: int = option(1, "Partitions to ask. With several, a label's score is its votes.", affects="answers", ge=1)
     grouping: Literal["random", "semantic"] = option(
@@ -29,7 +33,8 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.lists:KAttr",
         summary="Lists k attributes, and asks which changed",
         options=KAttrOptions,
-        revision="0.1.0",
+        revision="0.2.0",
+        training_revision="0.1.0",
         default_model=INSTRUCTED,
         default_model_options={"prompter.wording": "question"},
         rank=10,
@@ -39,7 +44,8 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.lists:AllAttr",
         summary="Lists every attribute, and asks which changed",
         options=ListOptions,
-        revision="0.1.0",
+        revision="0.2.0",
+        training_revision="0.1.0",
         default_model=INSTRUCTED,
         default_model_options={"prompter.wording": "question"},
     ),
@@ -48,7 +54,8 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.single_attr:SingleAttr",
         summary="Asks of each attribute in turn",
         options=WordingOptions,
-        revision="0.1.0",
+        revision="0.2.0",
+        training_revision="0.1.0",
         default_model=INSTRUCTED,
         rank=20,
     ),

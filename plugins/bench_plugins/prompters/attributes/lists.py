@@ -1,10 +1,10 @@
 """`all-attr` and `k-attr`: the prompt lists attributes, and the model writes those that changed."""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
+
+from typing_extensions import override
 
 from bench_harness import (
     Answer,
@@ -24,7 +24,8 @@ from bench_harness import (
 )
 from bench_plugins.fields import fields_of
 from bench_plugins.prompters.attributes import KAttrOptions, ListOptions
-from bench_plugins.prompters.common import label_finder, require_attributes
+from bench_plugins.prompters.attributes.tally import tally
+from bench_plugins.prompters.common import require_attributes
 
 # The strings of Spiliopoulou et al.'s code, which differ from their figures.
 _ASK = "the following attributes: {attributes}. context: {context} What happens next to the {entity}?"
@@ -37,76 +38,75 @@ WORDING = {
     "changed": "The {attributes} of the {entity} changed.",
     "unchanged": "None of the attributes of the {entity} changed.",
 }
-_WHOSE = re.compile(r"\b(?:of|for) the\b[^,.;]*?(?= changed| and |[,.;]|$)")
-_FILLER = re.compile(r"[,.;:\n]|\b(?:the|and|changed?|none|nothing)\b")
 
 
 class AllAttr(Prompter):
+    """Lists all the attributes in one query."""
+
     kinds = frozenset({Generate})
     name = "all-attr"
 
     def __init__(self, options: ListOptions, context: Context) -> None:
         require_attributes(context)
+        key = options.wording or self.name
         self._wording = WORDING | context.card.wording
-        self._template = self._wording.get(options.wording or self.name, options.wording or "")
-        self.wording_keys = (options.wording or self.name, f"{self.name}.conjunction", "changed", "unchanged")
+        self._template = self._wording.get(key, key)  # What names no wording is itself the prompt.
+        self._passages = context.card.passages
+        self.wording_keys = (key, f"{self.name}.conjunction", "changed", "unchanged")
         if "{attributes}" not in self._template:
             raise UserError("prompter.wording must be `question`, or a prompt that holds {attributes}.")
 
     def _groups(self, item: Item, rng: Random) -> list[Sequence[Label]]:
+        """The attributes that each query lists."""
         return [item.space.labels]
 
     def _query(self, item: Item, labels: Sequence[Label], rng: Random, shots: tuple[Shot, ...] = ()) -> Generate:
         values = {**fields_of(item), "attributes": ", ".join(label.phrase for label in labels)}
-        prompt, about = Prompt.fill(self._template, values, shots=shots), tuple(label.name for label in labels)
-        return Generate(prompt=prompt, about=about, stop=("\n",), seed=rng.getrandbits(32), max_new_tokens=48)
+        return Generate(
+            prompt=Prompt.fill(self._template, values, shots=shots, trim=self._passages),
+            about=tuple(label.name for label in labels),
+            stop=("\n",),
+            seed=rng.getrandbits(32),
+            max_new_tokens=48,
+        )
 
     def _shot(self, example: Example, asked: Sequence[Label], rng: Random) -> Shot:
         if not {label.name for label in asked} <= set(example.space.names):
-            asked = rng.choice(self._groups(example.item, rng))  # It says nothing of unseen attributes.
+            asked = rng.choice(self._groups(example.item, rng))  # The shot says nothing of unseen attributes.
         query = self._query(example.item, asked, rng)
         return query.prompt.answered(f" {self.target(example, query)}")
 
+    @override
     def queries(self, item: Item, shots: Shots, rng: Random) -> Sequence[Query]:
-        return [
-            self._query(item, labels, rng, tuple(self._shot(example, labels, rng) for example in shots()))
-            for labels in self._groups(item, rng)
-        ]
+        queries = []
+        for labels in self._groups(item, rng):
+            solved = tuple(self._shot(example, labels, rng) for example in shots())
+            queries.append(self._query(item, labels, rng, solved))
+        return queries
 
+    @override
     def target(self, example: Example, query: Query) -> str:
-        labels, names = example.space.labels, example.space.names
-        phrases = [labels[names.index(name)].phrase for name in query.about if name in example.labels]
-        listed = self._wording[f"{self.name}.conjunction"].join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
-        values = {**fields_of(example.item), "attributes": listed}
-        return Prompt.fill(self._wording["changed" if phrases else "unchanged"], values).text
+        space = example.space
+        phrases = [space.labels[space.names.index(name)].phrase for name in query.about if name in example.labels]
+        sentence = self._wording["changed" if phrases else "unchanged"]
+        return Prompt.fill(sentence, {**fields_of(example.item), "attributes": self._listed(phrases)}).text
 
-    def _votes(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer]) -> tuple[Counter[str], Reading]:
-        pattern, names = label_finder(item.space)
-        entity = str(item.inputs["entity"]).casefold()
-        votes: Counter[str] = Counter()
-        off_list, valid = [], 0
-        for query, answer in zip(queries, answers, strict=True):
-            # The entity goes first, since it may be named like an attribute, as "water pressure" is.
-            text = (
-                answer.text.casefold()
-                .replace(f" for the {entity}.", ".")
-                .replace(f" of the {entity} changed", " changed")
-            )
-            text = _WHOSE.sub(lambda match: match[0] if any(match[0] in name for name in names) else ",", text)
-            named = dict.fromkeys(names[word] for word in pattern.findall(text))
-            votes.update(name for name in named if name in query.about)
-            off_list += [name for name in named if name not in query.about]
-            if named or re.search(r"\b(none|nothing|changed)\b", text):
-                off_list += filter(None, map(str.strip, _FILLER.split(pattern.sub(",", text))))
-                valid += 1
-        labels = tuple(name for name in item.space.names if name in votes)
-        return votes, Reading(labels=labels, valid=valid / len(answers), off_list=tuple(dict.fromkeys(off_list)))
+    def _listed(self, phrases: Sequence[str]) -> str:
+        """The phrases with commas between them, and the conjunction before the last."""
+        if len(phrases) < 2:
+            return "".join(phrases)
+        return ", ".join(phrases[:-1]) + self._wording[f"{self.name}.conjunction"] + phrases[-1]
 
+    @override
     def read(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer], rng: Random) -> Reading:
-        return self._votes(item, queries, answers)[1]
+        counted = tally(item, queries, answers)
+        labels = tuple(name for name in item.space.names if counted.votes[name])
+        return Reading(labels=labels, valid=counted.valid, off_list=counted.off_list, causes=counted.causes)
 
 
 class KAttr(AllAttr):
+    """Shuffles the attributes, and lists at most `k` of them in each query."""
+
     name = "k-attr"
 
     def __init__(self, options: KAttrOptions, context: Context) -> None:
@@ -115,30 +115,41 @@ class KAttr(AllAttr):
         if options.grouping == "semantic" and not any("type" in label.tags for label in context.card.labels):
             raise UserError(f"prompter.grouping=semantic needs labels with a `type` tag; {context.card.name} has none.")
 
+    @override
     def _groups(self, item: Item, rng: Random) -> list[Sequence[Label]]:
-        groups, semantic = [], self._options.grouping == "semantic"
+        is_semantic = self._options.grouping == "semantic"
+        groups = []
         for _ in range(self._options.repeats):
-            kinds: dict[str, list[Label]] = {}
-            for label in rng.sample(item.space.labels, len(item.space.labels)):
-                kinds.setdefault(label.tags.get("type", "") if semantic else "", []).append(label)
-            for labels in kinds.values():
+            by_type: dict[str, list[Label]] = {}
+            for label in _shuffled(item.space.labels, rng):
+                label_type = label.tags.get("type", "") if is_semantic else ""
+                by_type.setdefault(label_type, []).append(label)
+            for labels in by_type.values():
                 groups += _cut(labels, math.ceil(len(labels) / self._options.k))
         return groups
 
+    @override
     def read(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer], rng: Random) -> Reading:
-        votes, reading = self._votes(item, queries, answers)
         if self._options.repeats == 1:
-            return reading
-        scores = {name: votes[name] / self._options.repeats for name in item.space.names}
-        return Reading(scores=scores, valid=reading.valid, off_list=reading.off_list)
+            return super().read(item, queries, answers, rng)
+        counted = tally(item, queries, answers)
+        scores = {name: counted.votes[name] / self._options.repeats for name in item.space.names}
+        return Reading(scores=scores, valid=counted.valid, off_list=counted.off_list, causes=counted.causes)
 
+    @override
     def training_queries(self, example: Example, rng: Random) -> Iterator[Lesson]:
-        labels = rng.sample(example.space.labels, len(example.space.labels))
-        for group in _cut(labels, rng.randint(1, min(self._options.max_groups, len(labels)))):
+        labels = _shuffled(example.space.labels, rng)
+        groups = rng.randint(1, min(self._options.max_groups, len(labels)))
+        for group in _cut(labels, groups):
             query = self._query(example.item, group, rng)
             negative = set(query.about).isdisjoint(example.labels)
             yield Lesson(query=query, target=self.target(example, query), negative=negative)
 
 
+def _shuffled(labels: Sequence[Label], rng: Random) -> list[Label]:
+    return rng.sample(labels, len(labels))
+
+
 def _cut(labels: Sequence[Label], groups: int) -> list[Sequence[Label]]:
+    """The labels, dealt into this many groups."""
     return [labels[start::groups] for start in range(groups)]

@@ -3,19 +3,48 @@
 from typing import Any, Literal
 
 from bench_harness import Component, Options, option
-from bench_plugins.prompters.options import INSTRUCTED, WordingOptions
+from bench_plugins.prompters.options import INSTRUCTED, Calibration, WordingOptions, calibration_option, domain_option
 
 
 class TemplateOptions(Options):
+    """The options of `template`."""
+
     prompt: str | None = option(None, "A Jinja template. By default the card's, or one made from the inputs.")
     mode: Literal["choose", "generate"] | None = option(
         None, "Score the options, or generate text. By default `generate` for free text or with a pattern."
     )
     pattern: str | None = option(None, "A regular expression whose first group is the answer.")
     follow_up: str | None = option(None, "Let the model reason first, then add this and ask again for the answer.")
-    per_character: bool = option(False, "Divide each option's log-probability by its length.", affects="answers")
+    per_character: bool = option(False, "The same as `normalise=characters`.", affects="answers")
     max_new_tokens: int = option(32, "Room for a generated answer.", affects="answers", ge=1)
     reasoning_tokens: int = option(256, "Room for the reasoning.", affects="answers", ge=1)
+    answer_as: Literal["text", "letter", "number"] | None = option(
+        None,
+        "Score and show each option as its `text` or its `letter`, or take the `number` from a free answer. By default "
+        "`letter` if the prompt uses {{ lettered }}, and otherwise `text`.",
+        since="0.2.0",
+    )
+    match: Literal["first", "last"] = option(
+        "first", "The match of the pattern to take. Conflicting matches are counted.", affects="answers", since="0.2.0"
+    )
+    multiline: bool | None = option(
+        None,
+        "Let a generated answer go on past its first line. By default only with a pattern, or in a chat model's list.",
+        affects="answers",
+        since="0.2.0",
+    )
+    scoring: Literal["whole", "partial"] = option(
+        "whole",
+        "With an option in {{ blank }}, score it and the text after it (`whole`), or only that text (`partial`).",
+        since="0.2.0",
+    )
+    normalise: Literal["characters", "tokens"] | None = option(
+        None,
+        "Divide each option's log-probability by its length. The plain accuracy is reported too.",
+        since="0.2.0",
+    )
+    calibration: Calibration | None = calibration_option()
+    domain: str | None = domain_option()
 
 
 COMPONENTS: list[Component[Any]] = [
@@ -24,7 +53,8 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.template:Template",
         summary="Your own Jinja template",
         options=TemplateOptions,
-        revision="0.1.0",
+        revision="0.2.0",
+        training_revision="0.1.0",
         default_model=INSTRUCTED,
         rank=40,
     ),

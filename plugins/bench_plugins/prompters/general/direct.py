@@ -41,7 +41,10 @@ class Direct(Prompter):
 
     @override
     def read(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer], rng: Random) -> Reading:
-        return Reading(structure=answers[0].data)
+        answer = answers[0]
+        if answer.failure:
+            return Reading(structure=answer.data, valid=0.0, causes=(answer.failure,))
+        return Reading(structure=answer.data)
 
     @override
     def target(self, example: Example, query: Query) -> Any:

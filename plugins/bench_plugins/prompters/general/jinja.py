@@ -3,45 +3,37 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, meta
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import TemplateError, TemplateSyntaxError, meta
 
 from bench_harness import UserError, unknown
+from bench_plugins.prompters.general.sandbox import Sandbox
 
-MAX_CHARACTERS = 2_000_000
-
-
-class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
-
-    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        numbers = [abs(x) for x in (left, right) if isinstance(x, int | float)]
-        if (operator == "**" or len(numbers) < 2) and max(numbers, default=0) > 1000:
-            raise TemplateError(f"{operator} is limited to 1,000")
-        return super().call_binop(context, operator, left, right)
+_RENDERING_ERRORS = (TemplateError, TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
 class SafeTemplate:
+    """A Jinja template that can reach nothing but its fields, and cannot run away."""
+
+    fields: set[str]
+    """The fields that it uses."""
+
     def __init__(self, source: str, fields: Collection[str]) -> None:
-        sandbox = _Sandbox(undefined=StrictUndefined)
-        sandbox.globals.clear()
+        self._sandbox = Sandbox()
         try:
-            self.fields = meta.find_undeclared_variables(sandbox.parse(source))
-            self._template = sandbox.from_string(source)
+            self.fields = meta.find_undeclared_variables(self._sandbox.parse(source))
+            self._template = self._sandbox.metered(source)
         except TemplateSyntaxError as error:
             raise UserError(f"the prompt, line {error.lineno}: {error.message}") from error
-        for field in sorted(self.fields - set(fields)):
-            raise unknown("field", field, fields, where="in the prompt")
+        except (RecursionError, SyntaxError) as error:
+            raise UserError("the prompt's template is nested too deeply.") from error
+        if unknown_fields := self.fields - set(fields):
+            raise unknown("field", min(unknown_fields), fields, where="in the prompt")
         if not self.fields:
             raise UserError(f"the prompt uses no field. Put each in double braces: {{{{ {next(iter(fields))} }}}}.")
 
     def render(self, values: Mapping[str, Any]) -> str:
-        pieces, length = [], 0
+        """The text for these values of the fields."""
         try:
-            for piece in self._template.generate(values):
-                pieces.append(piece)
-                if (length := length + len(piece)) > MAX_CHARACTERS:
-                    raise TemplateError(f"it is past the limit of {MAX_CHARACTERS:,} characters")
-        except (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
+            return self._sandbox.render(self._template, values)
+        except _RENDERING_ERRORS as error:
             raise UserError(f"the prompt's template failed: {error}") from error
-        return "".join(pieces)

@@ -3,36 +3,67 @@
 from collections.abc import Sequence
 from random import Random
 
-from bench_harness import Answer, Classify, Context, Example, Item, Prompt, Prompter, Query, Reading, Shots, UserError
+from typing_extensions import override
+
+from bench_harness import (
+    Answer,
+    Classify,
+    Context,
+    Example,
+    Item,
+    Prompt,
+    Prompter,
+    Query,
+    Reading,
+    Shot,
+    Shots,
+    UserError,
+)
 from bench_plugins.fields import fields_of
 from bench_plugins.prompters.options import WordingOptions
 
 
 class Zero(Prompter):
+    """Asks one `Classify` query for each item."""
+
     kinds = frozenset({Classify})
     wording_keys = ("zero",)
 
     def __init__(self, options: WordingOptions, context: Context) -> None:
-        if context.card.kind == "structured":
-            raise UserError(f"zero needs labels or free text, and the labels of {context.card.name} are structured.")
-        inputs = context.card.inputs
-        if set(inputs) == {"context", "entity"}:
-            usual = "{context} What happens next to the {entity}?"
-        elif set(inputs) == {"text", "a", "b"}:
-            usual = "{text} Does '{b}' refer to '{a}'?"
-        else:
-            usual = "\n".join(f"{{{name}}}" for name in inputs)
-        self._wording = options.wording or context.card.wording.get("zero", usual)
+        card = context.card
+        if card.kind == "structured":
+            raise UserError(f"zero needs labels or free text, and the labels of {card.name} are structured.")
+        self._wording = options.wording or card.wording.get("zero", _usual_wording(card.inputs))
+        self._passages = card.passages
 
+    def _prompt(self, item: Item, shots: tuple[Shot, ...] = ()) -> Prompt:
+        return Prompt.fill(self._wording, fields_of(item), shots=shots, trim=self._passages)
+
+    def _shot(self, example: Example) -> Shot:
+        answer = ", ".join(example.labels) or "none"
+        return self._prompt(example.item).answered(f" {answer}")
+
+    @override
     def queries(self, item: Item, shots: Shots, rng: Random) -> Sequence[Query]:
-        solved = (
-            Prompt.fill(self._wording, fields_of(x.item)).answered(f" {', '.join(x.labels) or 'none'}") for x in shots()
-        )
-        prompt = Prompt.fill(self._wording, fields_of(item), shots=tuple(solved))
-        return [Classify(prompt=prompt, item=item, seed=rng.getrandbits(32))]
+        solved = tuple(self._shot(example) for example in shots())
+        return [Classify(prompt=self._prompt(item, solved), item=item, seed=rng.getrandbits(32))]
 
+    @override
     def read(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer], rng: Random) -> Reading:
-        return Reading(scores=answers[0].scores)
+        answer = answers[0]
+        if answer.failure:
+            return Reading(scores=dict.fromkeys(item.space.names, 0.0), valid=0.0, causes=(answer.failure,))
+        return Reading(scores=answer.scores)
 
+    @override
     def target(self, example: Example, query: Query) -> tuple[str, ...]:
         return example.labels
+
+
+def _usual_wording(inputs: Sequence[str]) -> str:
+    """The papers' wording for an entity or for a pair of mentions, and otherwise a line for each input."""
+    if set(inputs) == {"context", "entity"}:
+        return "{context} What happens next to the {entity}?"
+    if set(inputs) == {"text", "a", "b"}:
+        return "{text} Does '{b}' refer to '{a}'?"
+    return "\n".join(f"{{{name}}}" for name in inputs)
