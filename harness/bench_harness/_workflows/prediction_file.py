@@ -107,10 +107,10 @@ def _join(table: Table, id_column: str, examples: Sequence[Example]) -> _Joined:
     respelt: dict[str, list[Example]] = {}
     if not by_id.keys() >= set(ids):
         for name in by_id.keys() - set(ids):
-            respelt.setdefault(_id_key(name), []).append(by_id[name])
+            respelt.setdefault(id_key(name), []).append(by_id[name])
     joined = _Joined()
     for name, row in zip(ids, table.rows, strict=True):
-        matches = [by_id[name]] if name in by_id else respelt.get(_id_key(name), [])
+        matches = [by_id[name]] if name in by_id else respelt.get(id_key(name), [])
         if len(matches) == 1:
             joined.rows.append(row)
             joined.examples.append(matches[0])
@@ -119,8 +119,8 @@ def _join(table: Table, id_column: str, examples: Sequence[Example]) -> _Joined:
     return joined
 
 
-def _id_key(name: str) -> tuple[str, tuple[bool, ...]]:
-    """Unlike a label, an id keeps its letter case."""
+def id_key(name: str) -> tuple[str, tuple[bool, ...]]:
+    """What is the same for all spellings of an id. Unlike a label, it keeps its letter case."""
     text = str(as_cell(name))
     return LabelReader.key(text), tuple(letter.isupper() for letter in text if letter.isalpha())
 
@@ -162,6 +162,8 @@ class _Reading:
         ]
         if any(decides) and not self._space.exclusive:
             check_probabilities(self._scores, self._table, rows, self._settings.threshold)
+        if must_decide and not self._score_columns:
+            self._remarks.append("The file has no scores, so the options of `decision` change nothing.")
         if not any(decides) and self._score_columns:
             self._check_agreement(said)
         predictions = [

@@ -19,7 +19,7 @@ from bench_harness._util.errors import UserError, log, some, unknown
 from bench_harness._util.hashing import digest
 from bench_harness._util.tables import JSON, format_of, read_table
 from bench_harness._workflows.predicted_scores import lowest_score
-from bench_harness._workflows.prediction_file import FileRead, Settings, read_predictions, read_structures
+from bench_harness._workflows.prediction_file import FileRead, Settings, id_key, read_predictions, read_structures
 
 SECTIONS = ("task", "metric", "decision")
 PROBLEMS_KEPT = 10_000
@@ -184,10 +184,14 @@ def _matched(
             found[prediction.id] = prediction
     predictions = [found.get(x.id) or Prediction(id=x.id, labels=(), valid=0) for x in examples]
     predictions, unscored = _with_scores_or_none(predictions, examples)
+    unknown_ids = [name for name in found if name not in known and name not in not_scored]
+    if unknown_ids:
+        respelt = set(map(id_key, not_scored))
+        unknown_ids = [name for name in unknown_ids if id_key(name) not in respelt]
     problems = {
         MISSING: [example.id for example in examples if example.id not in found],
         "repeated ids, of which the first counts": repeated,
-        "unknown ids": [name for name in found if name not in known and name not in not_scored],
+        "unknown ids": unknown_ids,
         **imported.problems,
         "ids without scores, so no score counts": unscored,
     }

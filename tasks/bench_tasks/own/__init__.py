@@ -3,10 +3,10 @@
 from typing import Any
 
 from bench_harness import Component, option
-from bench_tasks.coref import PairOptions
+from bench_tasks.coref import DocumentOptions
 
 
-class CardOptions(PairOptions):
+class CardOptions(DocumentOptions):
     """The options of a task that comes from a card."""
 
     split_seed: int = option(0, "The seed that splits a single file by group.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from bench_harness import Context, Task, UserError, read_yaml
 from bench_tasks.own import CardOptions
 from bench_tasks.own.card import OwnCard
-from bench_tasks.own.documents import DocumentTask
+from bench_tasks.own.documents import OwnChains, OwnPairs
 from bench_tasks.own.rows import RowTask
 
 
@@ -17,4 +17,6 @@ def from_card(options: CardOptions, context: Context) -> Task:
     own = read_yaml(path, OwnCard)
     if own.inputs:
         return RowTask(own, path, options)
-    return DocumentTask(own, path, options)
+    if own.kind == "clusters":
+        return OwnChains(own, path, options)
+    return OwnPairs(own, path, options)

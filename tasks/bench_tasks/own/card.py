@@ -150,10 +150,6 @@ class OwnCard(Record):
         """
         return files_by_split(self.data, card_path.parent, endings)
 
-    def files(self, card_path: Path) -> Mapping[str, Path]:
-        """Each split's first file."""
-        return {split: files[0] for split, files in self.file_lists(card_path).items()}
-
 
 def _as_list(value: Any) -> Any:
     """A list may be typed as `a, b`."""

@@ -12,6 +12,9 @@ from bench_tasks.own.card import OwnCard, field_name
 from bench_tasks.own.column import Cell, LabelColumn
 
 MAX_LABELS = 1000
+MOSTLY_DIFFERENT = 0.6
+"""A column is taken for free text if it has more different values than this for each row."""
+
 _SEPARATOR = re.compile(r"[,;|]|^\[.*\]$")
 
 
@@ -200,12 +203,14 @@ def _guess_kind(own: OwnCard, counts: Mapping[Cell, int], card_path: str) -> Lab
     listed = {LabelReader.key(label.name) for label in own.labels}
     distinct = set(map(LabelReader.key, texts))
     joined = [cell for cell in texts if _SEPARATOR.search(cell) and LabelReader.key(cell) not in listed]
+    parts = [LabelReader.key(part) for cell in joined for part in LabelReader.parts(cell)]
     if joined:
-        parts = [LabelReader.key(part) for cell in joined for part in LabelReader.parts(cell)]
         parts_stand_alone = 2 * sum(part in distinct for part in parts) >= len(parts)
         if own.labels or parts_stand_alone or all(cell.startswith("[") for cell in joined):
             return "many-of"
-    if not own.labels and len(distinct) > max(5, 0.6 * sum(texts.values())):
+    # Lists of a few labels can differ from row to row as much as free text does, but their parts do not.
+    parts_recur = 4 * len(joined) >= len(texts) and len(set(parts)) < MOSTLY_DIFFERENT * len(parts)
+    if not own.labels and not parts_recur and len(distinct) > max(5, MOSTLY_DIFFERENT * sum(texts.values())):
         return "text"
     if joined:
         raise UserError(

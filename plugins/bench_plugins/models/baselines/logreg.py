@@ -139,7 +139,7 @@ class LogReg(Model):
         if unit == "word":
             return TfidfVectorizer(ngram_range=(1, self._options.ngrams), **settings)
         if unit == "char":
-            return TfidfVectorizer(analyzer=unit, ngram_range=(1, 4), preprocessor=_folded, **settings)
+            return TfidfVectorizer(analyzer=unit, ngram_range=(1, 3), preprocessor=_folded, **settings)
         return TfidfVectorizer(analyzer=unit, ngram_range=(2, 5), **settings)
 
     def _features(self, queries: Sequence[Query]) -> Any:
