@@ -62,7 +62,7 @@ def are_alike(first: Definition, second: Definition) -> bool:
 
 
 def by_definition(runs: Iterable[Run], number: str, registry: Registry) -> list[tuple[Definition, list[Run]]]:
-    """The runs that have a number, in sets that define it alike. The set of the first run comes first."""
+    """The runs that have a number, in sets that define it alike. Sets with the default options come first."""
     sets: list[tuple[Definition, list[Run]]] = []
     for run in runs:
         if number not in run.metrics:
@@ -72,7 +72,7 @@ def by_definition(runs: Iterable[Run], number: str, registry: Registry) -> list[
             alike[0].append(run)
         else:
             sets.append((definition, [run]))
-    return sets
+    return sorted(sets, key=lambda pair: bool(pair[0].options))
 
 
 def describe(definition: Definition, *others: Definition) -> str:

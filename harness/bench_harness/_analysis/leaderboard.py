@@ -193,7 +193,6 @@ class _BoardMaker:
         lacking = [run for run in runs if self.layout.sort not in run.metrics]
         if not sets:
             return [(None, "", lacking)]
-        sets.sort(key=lambda pair: bool(pair[0].options))
         sets[0][1].extend(lacking)
         definitions = [definition for definition, _ in sets]
         return [(definition, describe(definition, *definitions), members) for definition, members in sets]

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bench_harness._analysis.slicers import build_slicer as build_slicer
 from bench_harness._analysis.slicers import build_slicers, split_contrast, title_of_slice
 from bench_harness._api.metric import Metric, Outcomes
 from bench_harness._api.options import section

@@ -132,7 +132,7 @@ def _systems(runs: Sequence[Run], own: Collection[Path]) -> list[list[Run]]:
 
 
 def _unlike_columns(runs: Sequence[Run], layout: Layout, registry: Registry) -> dict[Path, list[str]]:
-    """For each run, the columns that it defines otherwise than the newest run that has them."""
+    """For each run, the columns that it defines otherwise than the board, which takes the newest usual definition."""
     newest_first = sorted(runs, key=lambda run: run.record.created, reverse=True)
     unlike: dict[Path, list[str]] = {}
     for name in layout.columns:
@@ -158,5 +158,5 @@ def _note(run: Run, shared: Mapping[str, str], left_out: Collection[str]) -> str
     own_settings = {name: value for name, value in run.record.settings.items() if name not in shared}
     sentences = [caveat_of(run.record), describe_settings(own_settings)]
     if left_out:
-        sentences.append(f"Left out, as defined otherwise than in the newest row: {', '.join(sorted(left_out))}.")
+        sentences.append(f"Left out, as defined otherwise than in other rows: {', '.join(sorted(left_out))}.")
     return " ".join(filter(None, sentences))

@@ -13,7 +13,7 @@ from bench_harness._store.records import Estimate, RunRecord
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError, log
 from bench_harness._views.numbers import amount, span
-from bench_harness._views.slices import slicing as slicing
+from bench_harness._views.slices import slicing
 from bench_harness._views.terminal import Parts, table, text
 
 _ORIGINS = {"run": "your run", "project": "measured by the bench project", "published": "published"}

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import bench_harness as bench
+from analysed import registry, twins_run
 from support import TOY_PLUGIN, write_card, write_lines
 
 HOSTILE = "</script><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\"> $x^$"
@@ -65,3 +66,19 @@ def test_the_charts_of_both_papers_are_drawn_and_saved(open_page, tiny):
     pdfs = list(Path("charts").glob("*.pdf"))
     assert len(pdfs) == len(list(Path("charts").glob("*.svg"))) == page.locator("figure").count()
     assert all(path.read_bytes().startswith(b"%PDF") for path in pdfs)
+
+
+def test_chains_units_and_unlike_definitions(open_page, cluster_runs):
+    priced = twins_run("priced", task__twins=10)
+    options = {"metric.clusters.singletons": False}
+    other = bench.score("task.yaml", "merged.jsonl", reader="clusters", options=options)
+    page = open_page(bench.report(*cluster_runs, other, priced, out="r.html", registry=registry()))
+    clusters, without_singletons, twins = page.locator("section").all()
+    assert "singletons=false" in without_singletons.locator("h2").inner_text()
+    assert "singletons" in clusters.locator(".notes").inner_text()
+    assert "6.000" in twins.locator("table").inner_text()
+    clusters.locator("[name=system]").select_option(label="merged")
+    clusters.locator("[name=outcome]").select_option("wrong")
+    assert clusters.locator("output").inner_text().endswith("of 6 examples")
+    cells = clusters.locator("li").first.locator("td").all_inner_texts()
+    assert cells[-2:] == ["[She]1 fed [<b>it</b>]2.", "[She]1 fed [<b>it</b>]1."]

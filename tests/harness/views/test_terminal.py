@@ -1,0 +1,115 @@
+"""What the terminal shows of runs: the headline first, units, settings, counts and chains."""
+
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import bench_harness as bench
+from analysed import PLUGIN, edited, twins_run
+from bench_harness._views import chains
+from bench_harness._views.numbers import amount
+from support import read_csv, verb_task
+
+
+def test_a_run_leads_with_its_headline_its_floor_and_the_best_other_row(cli):
+    twins_run("rival", lambda *_: False)
+    edited(
+        twins_run("mine"),
+        floor={"accuracy": 0.5},
+        counts={"invalid": 3, "ties": 2},
+        invalid_causes={"no label": 1, "two labels": 2},
+        failures={"cut off": 4},
+        remarks=["The labels were guessed."],
+    )
+    lines = cli("show", "mine", "--plugin", PLUGIN).out.splitlines()
+    assert lines[1].startswith("accuracy: 75.0% (95% interval")
+    assert "floor: 50.0" in lines[2] and "100.0, rival" in lines[3] and "price: 20" in lines[4]
+    printed = "\n".join(lines)
+    assert printed.count("75.0") == 1 and "Equal to accuracy: precision, recall, f1" in printed
+    for words in ("3 invalid, 2 tied", "two labels (2); no label (1)", "cut off (4)", "The labels were guessed."):
+        assert words in printed
+
+
+def test_a_number_with_a_unit_is_never_a_percentage(cli):
+    twins_run("a")
+    twins_run("b", lambda *_: False)
+    for command in (
+        ["show", "a"],
+        ["show", "a", "--by", "type"],
+        ["compare", "a", "b"],
+        *(["leaderboard", "twins", "--format", form] for form in ("table", "markdown", "latex")),
+    ):
+        printed = cli(*command, "--plugin", PLUGIN).out
+        assert "5.000" in printed and "500.0" not in printed and "euros" in printed and "price: 20" in printed
+    assert "12.50" in printed and "1250" not in printed
+
+
+def test_a_published_number_keeps_its_unit_where_there_is_no_run(cli):
+    assert "12.50" in cli("leaderboard", "twins", "--plugin", PLUGIN).out
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(0, "0.000"), (-0.4567, "-0.457"), (29.412, "29.41"), (51234.5, "51234"), (3e8, "3.00e+08")]
+)
+def test_numbers_with_units_keep_about_four_digits(value, shown):
+    assert amount(value, "bits") == shown
+
+
+def test_a_leaderboard_marks_its_ranking_column_and_puts_the_users_runs_first(cli):
+    bench.run("openpi", model="majority", sample=True, name="mine")
+    printed = cli("leaderboard", "openpi").out
+    assert printed.index("mine") < printed.index("measured by the bench project") and "F1 #" in printed
+
+
+def test_a_sweep_shows_the_spread_of_its_means(cli):
+    Path("seeds.yaml").write_text(json.dumps({"task": verb_task(), "model": "random", "grid": {"seed": [0, 1, 2]}}))
+    printed = cli("sweep", "seeds.yaml").out
+    values = [100 * run.metrics["f1"].value for run in bench.list_runs()]
+    assert f"{min(values):.1f}–{max(values):.1f}" in printed and f" {stats.tstd(values):.1f} " in printed
+
+
+def test_a_tally_has_wilsons_interval_and_the_cards_kinds(cli):
+    twins_run("a", task__twins=1)
+    assert "mirrored" in cli("show", "a", "--export", "sample.csv").err
+    assert "mirrored" in cli("show", "a", "--tally", "sample.csv", code=2).err
+    Path("filled.csv").write_text("id,kind\n" + "".join(f"{n},{'x' if n < 81 else 'y'}\n" for n in range(263)))
+    share = json.loads(cli("show", "a", "--tally", "filled.csv", "--json").out)["kinds"]["x"]
+    assert (share["low"], share["high"]) == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe 1998, Table II.
+
+
+def test_chains_can_be_read_without_colour(cluster_runs, cli):
+    printed = " ".join(cli("show", "merged", "--errors", "--full").out.split())
+    assert "gold ⟦⟦Ann⟧1's dog⟧2 barked." in printed and "predicted ⟦⟦Ann⟧1's dog⟧1 barked." in printed
+    assert "[merge]" in printed and "singletons" in printed
+    cli("show", "merged", "--export", "sample.csv")
+    assert "merge" in read_csv("sample.csv")[0]["differences"]
+
+
+def test_structured_runs_are_compared_and_sliced(cluster_runs, cli):
+    found = bench.compare(*cluster_runs)
+    assert len(found.fixed) == 6 and found.metrics["conll_f1"].p < 0.01
+    scores = bench.slices(cluster_runs[1], "documents").scores
+    assert sum(score.metrics["conll_f1"].value == 1 for score in scores) == 6
+    other = edited(cluster_runs[1], definitions={})
+    other = edited(other, options={**other.record.options, "metric.clusters.singletons": False})
+    assert "cannot be compared" in cli("compare", "gold", other.id, code=2).err
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 3), st.sampled_from("12")), min_size=1, max_size=6))
+def test_any_marks_keep_the_text_whole_and_close_their_brackets(spans):
+    text = "a b c d e f g h"
+    offsets = tuple((2 * token, 2 * token + 1) for token in range(8))
+    document = bench.Document(id="d", text=text, offsets=offsets, sentences=(0, 0, 0, 1, 1, 2, 2, 2), mentions=())
+    example = bench.Example(id="x", group="x", inputs={"in": document}, space=bench.LabelSpace(kind="structured"))
+    marks = [bench.Mark(document="d", first=first, last=min(7, first + more), gold=x) for first, more, x in spans]
+    roles = []
+    for passage in chains.passages_of(example, marks):
+        pieces = list(chains.pieces_of(passage, "gold", chains.colours_of(marks)["gold"]))
+        words = "".join(piece.text for piece in pieces if piece.role == "text")
+        assert words == text[2 * passage.first : 2 * passage.last + 1]
+        roles += [piece.role for piece in pieces]
+    assert roles.count("open") == roles.count("close") == len(marks)
