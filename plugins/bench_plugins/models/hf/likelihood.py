@@ -7,7 +7,12 @@ from dataclasses import dataclass, replace
 import torch
 
 from bench_harness import LOG_ZERO, Answer, Lesson, Likelihood, UserError
-from bench_plugins.models.hf.text import Ids, TextEncoder
+from bench_plugins.models.hf.precision import not_numbers
+from bench_plugins.models.hf.text import TextEncoder
+from bench_plugins.models.hf.tokens import Ids
+
+ROWS_AT_ONCE = 256
+"""Logits are normalised this many rows at a time, since a copy of a long text's would not fit beside them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +56,15 @@ class Scoring:
         """Whether every token has been scored."""
         return self._unread == 0
 
-    def read(self, logprobs: torch.Tensor, targets: Sequence[int]) -> None:
-        """Score some of the tokens, each from its row of log-probabilities."""
-        tokens = torch.tensor(targets, device=logprobs.device)
-        logprob = sum(logprobs.gather(1, tokens[:, None]).flatten().tolist())
-        if math.isnan(logprob):
-            raise UserError("the model's scores are not numbers. Try model.dtype=float32.")
-        self._logprob += logprob
-        self._greedy = self._greedy and torch.equal(logprobs.argmax(1), tokens)
+    def read(self, logits: torch.Tensor, targets: Sequence[int]) -> None:
+        """Score some of the tokens, each from its row of logits."""
+        for at in range(0, len(targets), ROWS_AT_ONCE):
+            logprobs = logits[at : at + ROWS_AT_ONCE].float().log_softmax(1)
+            tokens = torch.tensor(targets[at : at + ROWS_AT_ONCE], device=logits.device)
+            self._logprob += sum(logprobs.gather(1, tokens[:, None]).flatten().tolist())
+            self._greedy = self._greedy and torch.equal(logprobs.argmax(1), tokens)
+        if math.isnan(self._logprob):
+            raise not_numbers()
         self._unread -= len(targets)
 
     def answer(self) -> Answer:
@@ -75,7 +81,7 @@ class Scoring:
 
 
 def lesson_window(lesson: Lesson, text: TextEncoder) -> Window:
-    """What a `Likelihood` lesson trains on: its target after its prompt. Of a rolling text, that is the first window."""
+    """What a `Likelihood` lesson trains on: its target after its prompt, or the first window of a rolling text."""
     assert isinstance(lesson.query, Likelihood)
     windows = Scoring(replace(lesson.query, continuation=str(lesson.target)), text).windows
     if not windows:

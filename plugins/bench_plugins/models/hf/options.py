@@ -1,21 +1,32 @@
 """The options of this package's models. Listings import this, so it stays light."""
 
+import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bench_harness import Options, option
 from bench_plugins.models.chat import GenerationOptions
 
 
 class WeightsOptions(Options):
+    """The options of every model that loads pretrained weights."""
+
     revision: str | None = option(None, "A branch, tag or commit on the hub.")
     dtype: Literal["float32", "bfloat16", "float16"] = option("float32", "The precision of the weights.")
     device: str | None = option(None, "cuda, mps, cpu and so on. By default the best there is.", affects="nothing")
     trust_remote_code: bool = option(False, "Run the code that comes with the model.", affects="nothing")
+    onednn: bool = option(
+        True,
+        "On an x86 CPU, speed up linear layers through private calls of PyTorch, if it has them.",
+        affects="nothing",
+        since="0.2.0",
+    )
 
 
 class TrainingOptions(Options):
+    """The options of the training loop."""
+
     epochs: int = option(3, "Passes over the data. The best on the tuning data is kept.", ge=1)
     lr: float | None = option(None, "The peak learning rate. By default it follows the model's family and size.", gt=0)
     schedule: Literal["linear", "cosine", "constant"] = option("linear", "How the rate falls after warm-up.")
@@ -32,20 +43,30 @@ class TrainingOptions(Options):
 
 
 class TransformersOptions(TrainingOptions, GenerationOptions, WeightsOptions):
+    """The options of a model of the hub or of a folder."""
+
     family: Literal["causal", "seq2seq", "masked", "encoder"] | None = option(
         None, "By default the model's config says."
     )
     chat: bool | None = option(None, "Apply the chat template. By default, if there is one.")
     thinking: bool = option(False, "Let a chat model think first. Only what follows </think> is the answer.")
+    date: str = option("2024-07-26", "The day that a chat template is told it is, as YYYY-MM-DD.", since="0.2.0")
     max_length: int | None = option(None, "Tokens in a prompt and its answer. By default the model's limit.", ge=4)
     device_map: Literal["auto"] | None = option(None, "Spread a large model over the devices.", affects="nothing")
     batch_size: int | None = option(None, "The most prompts in a batch, when answering.", affects="nothing", ge=1)
     batch_tokens: int | None = option(None, "The most new tokens in a forward pass.", affects="nothing", ge=1)
     share_prefixes: bool = option(True, "Compute what prompts share once, where that is exact.", affects="nothing")
-    label_smoothing: float = option(0, "For training.", ge=0, lt=1)
+    label_smoothing: float = option(
+        0, "The share of each target that training spreads over all the others.", ge=0, lt=1
+    )
     dropout: float | None = option(None, "For training, in place of the model's. 0 is faster on a CPU.", ge=0, lt=1)
     negatives: Annotated[float, Field(gt=0)] | Literal["auto", "all"] = option(
         "auto", "Negative lessons for each positive, drawn afresh each epoch. auto: 5 for options, else all."
     )
     gradient_checkpointing: bool = option(False, "Trade time for memory in training.", affects="nothing")
     lora_rank: int | None = option(None, "Train LoRA adapters of this rank, and merge them at the end.", ge=1)
+
+    @field_validator("date", mode="before")
+    @classmethod
+    def _as_iso_date(cls, value: object) -> str:
+        return datetime.date.fromisoformat(str(value)).isoformat()

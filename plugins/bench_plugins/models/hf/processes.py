@@ -5,6 +5,8 @@ import os
 from functools import cache
 from typing import TypeVar
 
+from typing_extensions import override
+
 from bench_harness import Processes
 
 T = TypeVar("T")
@@ -19,14 +21,17 @@ class _Accelerated(Processes):
 
         # A process may wait long for another's turn, as while rank 0 waits for a checkpoint's lock.
         state = PartialState(cpu=cpu or not torch.cuda.is_available(), timeout=timedelta(hours=12))
-        self.rank, self.size = state.process_index, state.num_processes
+        self.rank = state.process_index
+        self.size = state.num_processes
         atexit.register(state.destroy_process_group)
 
+    @override
     def gather(self, value: T) -> list[T]:
         from accelerate.utils import gather_object
 
         return list(gather_object([value]))
 
+    @override
     def broadcast(self, value: T) -> T:
         from accelerate.utils import broadcast_object_list
 
@@ -36,4 +41,7 @@ class _Accelerated(Processes):
 
 @cache
 def launched_processes(device: str | None) -> Processes:
-    return _Accelerated(cpu=device == "cpu") if int(os.environ.get("WORLD_SIZE", 1)) > 1 else Processes()
+    """The processes that a launcher started, or this one alone."""
+    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        return _Accelerated(cpu=device == "cpu")
+    return Processes()

@@ -1,30 +1,24 @@
-"""From prompts to token ids: always those of the whole string, with users' text kept as text."""
+"""From queries to token ids, for each family of model, cut to the model's length."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-from jinja2 import TemplateError
-from transformers import AutoTokenizer
-
-from bench_harness import BLANK, Choose, Generate, Likelihood, Prompt, Query, UserError
+from bench_harness import BLANK, Choose, Generate, Likelihood, Prompt, Query, Segment, UserError
 from bench_plugins.models.chat import messages
-from bench_plugins.models.hf.loading import from_pretrained, position_limit
+from bench_plugins.models.hf.loading import load_tokenizer, position_limit
 from bench_plugins.models.hf.options import TransformersOptions
+from bench_plugins.models.hf.template import ChatTemplate
+from bench_plugins.models.hf.tokens import PROBE, Ids, Tokens, shared_length, unmarked
 from bench_plugins.models.hf.weights import Weights
 
 T = TypeVar("T")
-Ids = tuple[int, ...]
+Spellings = tuple[tuple[str, ...], ...]
+"""For each option, the ways to write it."""
 
-_WORDS = re.compile(r"(?<=\S)(?= \S)")
-"""Where most tokenizers cut anyway: before a lone space."""
-_PROBE = "Ann's  \"café\" cost $1,234.50... didn't it?\n\n Yes \tor no? Answer: 東京 (a) - b/c <d> 12 345 "
-_AS_TEXT = "\U0010fffd"
-"""Put inside a special token's spelling in a user's text, until the chat template has been applied."""
+ROOM_TO_THINK = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +27,8 @@ class Branches:
 
     stem: Ids
     options: tuple[tuple[Ids, ...], ...]
+    tokenless: tuple[str, ...] = ()
+    """The spellings that add no token to the prompt."""
 
     def __len__(self) -> int:
         return len(self.stem) + max(len(ids) for spellings in self.options for ids in spellings)
@@ -47,141 +43,116 @@ class Cloze:
     hidden: Ids
 
 
-def shared_length(a: Sequence[int], b: Sequence[int]) -> int:
-    """The length of the common prefix."""
-    return bisect_left(range(1, min(len(a), len(b)) + 1), True, key=lambda n: a[:n] != b[:n])
+@dataclass(frozen=True, slots=True)
+class Fitted(Generic[T]):
+    """An encoding that fits the model, and the prompt that it is of."""
+
+    value: T
+    prompt: Prompt
+    truncated: bool
+
+
+def has_begun_reply(prompt: Prompt) -> bool:
+    """Whether the prompt holds the first words of the model's own turn."""
+    return bool(prompt.turns()[1].strip())
 
 
 class TextEncoder:
+    """A model's tokenizer and chat template. It needs no weights."""
+
     def __init__(self, weights: Weights, options: TransformersOptions, *, family: str, chat: bool) -> None:
-        self.tokenizer: Any = from_pretrained(AutoTokenizer, weights.source)
-        self.limit = min(options.max_length or 10**9, position_limit(weights.config, self.tokenizer))
-        self.pad: int = self.tokenizer.pad_token_id or 0
-        self._options, self._family, self._chat = options, family, chat
+        self.config = weights.config
         self.family = family
-        added = self.tokenizer.added_tokens_decoder.values()
-        specials = sorted({*self.tokenizer.all_special_tokens, *(x.content for x in added if x.special)}, key=len)
-        self._special = re.compile(f"({'|'.join(map(re.escape, reversed(specials))) or '(?!)'})")
-        wrapped, bare = self.tokenizer.encode("a"), self.tokenizer.encode("a", add_special_tokens=False)
-        at = next(i for i in range(len(wrapped)) if wrapped[i : i + len(bare)] == bare)
-        self._opening: Ids = tuple(wrapped[:at])
+        self.tokenizer: Any = load_tokenizer(weights)
+        self.template = ChatTemplate(self.tokenizer, options) if chat else None
+        self.limit = position_limit(weights.config, self.tokenizer)
+        if options.max_length:
+            self.limit = min(self.limit, options.max_length)
+        self.pad: int = self.tokenizer.pad_token_id or 0
+        self._options = options
+        self._tokens = Tokens(self.tokenizer, chat=chat)
+        self._tokens.try_words(self.string(Prompt.of(PROBE)))
         # A chat template writes its own special tokens, and a causal model goes on from its prompt.
-        self._before: Ids = () if chat else tuple(wrapped[:at])
-        self._after: Ids = () if chat or family == "causal" else tuple(wrapped[at + len(bare) :])
-        self._word = lru_cache(maxsize=100_000)(self._whole)
-        self._words = lru_cache(maxsize=64)(self._piecewise)
+        self._before = () if chat else self._tokens.before
+        self._after = () if chat or family == "causal" else self._tokens.after
         self._endings = lru_cache(maxsize=4096)(self._find_endings)
-        probe = self.string(Prompt.of(_PROBE))
-        has_cuts = getattr(getattr(self.tokenizer, "backend_tokenizer", None), "pre_tokenizer", None) is not None
-        self._by_word = has_cuts and self._piecewise(probe) == self._whole(probe)
+
+    # Prompts as they are.
 
     def string(self, prompt: Prompt) -> str:
-        if not self._chat:
+        """The prompt as text, through the chat template if one is used."""
+        if self.template is None:
             return prompt.text
         turns = messages(prompt, self._options)
         for turn in turns:
-            turn["content"] = self._as_text(turn["content"])
-        spaces = ""
-        if turns[-1]["role"] == "assistant":
-            reply = turns.pop()["content"]
-            if words := reply.rstrip():
-                turns.append({"role": "assistant", "content": words})
-                spaces = reply[len(words) :]
-        goes_on = turns[-1]["role"] == "assistant"
-        try:
-            settings = {"add_generation_prompt": not goes_on, "enable_thinking": self._options.thinking}
-            text = self.tokenizer.apply_chat_template(turns, tokenize=False, continue_final_message=goes_on, **settings)
-            return str(text) + spaces
-        except TemplateError as error:
-            raise UserError(f"the model's chat template refused the prompt: {error}") from error
+            turn["content"] = self._tokens.marked(turn["content"])
+        return self.template.prompt(turns)
 
-    def _as_text(self, text: str) -> str:
-        if not self._chat:
-            return text
-        return self._special.sub(lambda match: match[0][0] + _AS_TEXT + match[0][1:], text)
+    def ids(self, prompt: Prompt) -> Ids:
+        """The prompt's ids, with the special tokens that the model expects."""
+        ids = self._before + self._tokens.encode(self.string(prompt), len(prompt.preamble)) + self._after
+        return ids or self._tokens.start
+
+    def decoder_ids(self, answer: str) -> Ids:
+        """The ids of a sequence-to-sequence model's answer, which has no leading space."""
+        return self._tokens.encode(answer.lstrip(" "))
+
+    def branches(self, prompt: Prompt, spellings: Spellings) -> Branches:
+        """For a causal model, a token may span the join, so the stem can stop short of the prompt's end."""
+        if self.family == "seq2seq":
+            ending = self._endings("", spellings, "")
+            return Branches(self.ids(prompt), ending.options, ending.tokenless)
+        space = None
+        if self.template and not has_begun_reply(prompt):
+            space = self.template.space
+        text = self.string(prompt)
+        cut = self._tokens.last_cut(text, len(text))
+        ending = self._endings(text[cut:], spellings, space)
+        head = self._tokens.encode(text[:cut], min(cut, len(prompt.preamble))) if cut else ()
+        stem = self._before + head + ending.stem
+        return Branches(stem or self._tokens.start, ending.options, ending.tokenless)
+
+    def _find_endings(self, tail: str, spellings: Spellings, space: str | None) -> Branches:
+        """The branches of a prompt's last word. A `space` takes the place of each spelling's own."""
+        start = self._tokens.whole(tail)
+        wholes = {}
+        for option in spellings:
+            for spelling in option:
+                written = spelling if space is None else space + spelling.lstrip(" ")
+                wholes[spelling] = self._tokens.whole(tail + written)
+        stem = min(min(shared_length(start, ids), max(0, len(ids) - 1)) for ids in wholes.values())
+        options = tuple(tuple(dict.fromkeys(wholes[spelling][stem:] for spelling in option)) for option in spellings)
+        empty = (start, self._tokens.whole(tail + (space or "")))
+        return Branches(start[:stem], options, tuple(spelling for spelling, ids in wholes.items() if ids in empty))
 
     def pair(self, query: Likelihood) -> tuple[Ids, Ids]:
-        """The ids of the context and of the continuation, as lm-evaluation-harness splits them."""
-        continuation = self._as_text(query.continuation)
-        start = self._started(())
+        """The ids of a context and of its continuation, as lm-evaluation-harness splits them."""
+        tokens = self._tokens
+        continuation = tokens.marked(query.continuation)
         if not query.prompt.text:
-            targets = self._bare(continuation) if continuation else ()
-            return start, self._opening + targets + self._after if query.rolling else targets
+            targets = tokens.encode(continuation)
+            if query.rolling:
+                targets = tokens.before + targets + self._after
+            elif continuation and not targets:
+                raise _no_tokens(query.continuation)
+            return tokens.start, targets
         text = self.string(query.prompt)
         stripped = text.rstrip()
         continuation = text[len(stripped) :] + continuation
         shared = min(len(query.prompt.preamble), len(stripped))
-        context = self._bare(stripped, shared)
-        opening = () if context[:1] == start else self._opening
-        if self._family == "seq2seq":
+        context = tokens.encode(stripped, shared)
+        before = () if context[:1] == tokens.start else tokens.before
+        if self.family == "seq2seq":
             context += self._after
-            targets = self._bare(continuation)
+            targets = tokens.encode(continuation)
         else:
-            whole = self._bare(stripped + continuation, shared)
+            whole = tokens.encode(stripped + continuation, shared)
             if len(whole) <= len(context):  # The continuation has merged into the context's last token.
                 context = context[: shared_length(context, whole)]
             targets = whole[len(context) :]
         if query.continuation and not targets:
-            raise UserError(f"the text {query.continuation!r} has no tokens for this model to score.")
-        return self._started(opening + context), targets
-
-    def _whole(self, text: str) -> Ids:
-        if _AS_TEXT not in text:
-            return tuple(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=not self._chat))
-        parts = enumerate(part.replace(_AS_TEXT, "") for part in self._special.split(text))
-        encoded = (
-            self.tokenizer.encode(part, add_special_tokens=False, split_special_tokens=i % 2 == 0) for i, part in parts
-        )
-        return tuple(chain.from_iterable(encoded))
-
-    def _piecewise(self, text: str) -> Ids:
-        return tuple(chain.from_iterable(map(self._word, _WORDS.split(text))))
-
-    def _bare(self, text: str, shared: int = 0) -> Ids:
-        """Word by word from a cache, which is far faster. The first `shared` characters recur in other prompts."""
-        if not self._by_word:
-            return self._whole(text)
-        cut = self._last_cut(text, shared)
-        return self._words(text[:cut]) + self._piecewise(text[cut:]) if cut else self._piecewise(text)
-
-    def _last_cut(self, text: str, end: int) -> int:
-        while self._by_word and (end := text.rfind(" ", 0, end)) > 0:
-            if _WORDS.match(text, end):
-                return end
-        return 0
-
-    def ids(self, prompt: Prompt) -> Ids:
-        return self._started(self._before + self._bare(self.string(prompt), len(prompt.preamble)) + self._after)
-
-    def _started(self, ids: Ids) -> Ids:
-        start = self.tokenizer.bos_token_id if self.tokenizer.bos_token_id is not None else self.tokenizer.eos_token_id
-        return ids or (start,)
-
-    def spelt(self, spelling: str) -> str:
-        """An answer that starts a turn or a sequence has no leading space."""
-        return spelling.lstrip(" ") if self._chat or self._family == "seq2seq" else spelling
-
-    def answer_ids(self, text: str) -> Ids:
-        return self._bare(self.spelt(text))
-
-    def _find_endings(self, tail: str, spellings: tuple[tuple[str, ...], ...], goes_on: bool = False) -> Branches:
-        start = self._whole(tail)
-        wholes = [[self._whole(tail + (s if goes_on else self.spelt(s))) for s in option] for option in spellings]
-        for option, encoded in zip(spellings, wholes, strict=True):
-            if start in encoded:
-                raise UserError(f"the option {option[encoded.index(start)]!r} has no tokens for this model to score.")
-        stem = min(min(shared_length(start, ids), max(0, len(ids) - 1)) for option in wholes for ids in option)
-        return Branches(start[:stem], tuple(tuple(dict.fromkeys(ids[stem:] for ids in option)) for option in wholes))
-
-    def branches(self, prompt: Prompt, spellings: tuple[tuple[str, ...], ...]) -> Branches:
-        """For a causal model, a token may span the join, so the stem can stop short of the prompt's end."""
-        if self._family == "seq2seq":
-            return Branches(self.ids(prompt), self._endings("", spellings).options)
-        text = self.string(prompt)
-        cut = self._last_cut(text, len(text))
-        ending = self._endings(text[cut:], spellings, bool(prompt.turns()[1].strip()))
-        head = self._bare(text[:cut], min(cut, len(prompt.preamble))) if cut else ()
-        return Branches(self._started(self._before + head + ending.stem), ending.options)
+            raise _no_tokens(query.continuation)
+        return before + context or tokens.start, targets
 
     def spans(self, text: str) -> tuple[Ids, list[tuple[int, int]]]:
         """Ids with each one's characters. Special tokens have none."""
@@ -189,59 +160,96 @@ class TextEncoder:
         return tuple(encoded["input_ids"]), encoded["offset_mapping"]
 
     def cloze(self, prompt: Prompt, spelling: str) -> Cloze:
-        """Without a blank, the answer goes at the end."""
+        """The prompt with a spelling masked in its blank. Without a blank, the answer goes at the end."""
         at = prompt.segments.index(BLANK) if BLANK in prompt.segments else len(prompt.segments)
-        left, right = (
-            replace(prompt, segments=prompt.segments[:at]).text,
-            Prompt(segments=prompt.segments[at + 1 :]).text,
-        )
-        left = left.removesuffix(" ") if spelling.startswith(" ") else left
+        left = replace(prompt, segments=prompt.segments[:at]).text
+        right = Prompt(segments=prompt.segments[at + 1 :]).text
+        if spelling.startswith(" "):
+            left = left.removesuffix(" ")
         ids, offsets = self.spans(left + spelling + right)
         inside = [i for i, (start, end) in enumerate(offsets) if end > len(left) and start < len(left + spelling)]
         if not inside:
             raise UserError(f"the option {spelling!r} has no tokens for a masked model to score.")
-        start, end = inside[0], inside[-1] + 1
-        return Cloze(ids[:start] + (self.tokenizer.mask_token_id,) * (end - start) + ids[end:], start, ids[start:end])
+        start = inside[0]
+        end = inside[-1] + 1
+        masks = tuple(self.tokenizer.mask_token_id for _ in range(start, end))
+        return Cloze(ids[:start] + masks + ids[end:], start, ids[start:end])
 
-    def fitted(self, prompt: Prompt, encode: Callable[[Prompt], T], size: Callable[[T], int]) -> tuple[T, Prompt]:
-        """The encoding of the prompt after the fewest cuts that make it fit, and that prompt."""
-        if size(encoded := encode(prompt)) <= self.limit:
-            return encoded, prompt
+    # Prompts cut to fit.
+
+    def fitted(self, prompt: Prompt, encode: Callable[[Prompt], T], size: Callable[[T], int]) -> Fitted[T]:
+        """The encoding of the prompt after the fewest cuts that make it fit."""
+        encoded = encode(prompt)
+        if size(encoded) <= self.limit:
+            return Fitted(encoded, prompt, truncated=False)
         cuts = range(prompt.possible_cuts + 1)
         fewest = bisect_left(cuts, True, lo=1, key=lambda n: size(encode(prompt.shortened(n))) <= self.limit)
         if fewest == len(cuts):
             raise UserError(
                 f"a prompt and its answer do not fit in {self.limit} tokens even without shots and context. It ends: "
-                f"{prompt.question[-80:]!r}. Only inputs named `context` or `text` can be cut."
+                f"{prompt.question[-80:]!r}. Only the inputs that a card lists under `passages` can be cut, and those "
+                "are `context` and `text` by default."
             )
-        return encode(shorter := prompt.shortened(fewest)), shorter
+        shorter = prompt.shortened(fewest)
+        return Fitted(encode(shorter), shorter, truncated=True)
 
     def room(self, query: Generate) -> int:
-        return self._options.max_new_tokens or query.max_new_tokens + (1024 if self._options.thinking else 0)
+        """The most tokens that an answer may have."""
+        if self._options.max_new_tokens:
+            return self._options.max_new_tokens
+        if self._options.thinking:
+            return query.max_new_tokens + ROOM_TO_THINK
+        return query.max_new_tokens
 
-    def encode(self, query: Query) -> tuple[Any, Prompt]:
-        """`Branches` or a masked LM's `Cloze`s for options, and else ids; with the prompt that they are of."""
-        if not isinstance(query, Choose):
-            room = self.room(query) if isinstance(query, Generate) and self._family == "causal" else 0
-            return self.fitted(query.prompt, self.ids, lambda ids: len(ids) + room)
+    def fitted_ids(self, query: Query) -> Fitted[Ids]:
+        """The ids of a query's prompt, with room left for what a causal model will write."""
+        room = self.room(query) if isinstance(query, Generate) and self.family == "causal" else 0
+        return self.fitted(query.prompt, self.ids, lambda ids: len(ids) + room)
+
+    def fitted_branches(self, query: Choose) -> Fitted[Branches]:
+        """A query's options, for a causal or a sequence-to-sequence model."""
         spellings = tuple(choice.spellings for choice in query.options)
-        if self._family in ("causal", "seq2seq"):
-            size: Callable[[Branches], int] = len if self._family == "causal" else lambda branches: len(branches.stem)
-            return self.fitted(query.prompt, lambda prompt: self.branches(prompt, spellings), size)
-        return self.fitted(
-            query.prompt,
-            lambda prompt: [list(dict.fromkeys(self.cloze(prompt, s) for s in option)) for option in spellings],
-            lambda options: max(len(cloze.ids) for option in options for cloze in option),
-        )
+        size: Callable[[Branches], int] = len if self.family == "causal" else lambda branches: len(branches.stem)
+        fitted = self.fitted(query.prompt, lambda prompt: self.branches(prompt, spellings), size)
+        if fitted.value.tokenless:
+            raise _no_tokens(fitted.value.tokenless[0])
+        return fitted
+
+    def fitted_clozes(self, query: Choose) -> Fitted[list[list[Cloze]]]:
+        """For each of a query's options, its distinct spellings for a masked model."""
+
+        def encode(prompt: Prompt) -> list[list[Cloze]]:
+            options = [[self.cloze(prompt, spelling) for spelling in choice.spellings] for choice in query.options]
+            return [list(dict.fromkeys(clozes)) for clozes in options]
+
+        def size(options: list[list[Cloze]]) -> int:
+            return max(len(cloze.ids) for clozes in options for cloze in clozes)
+
+        return self.fitted(query.prompt, encode, size)
 
     def render(self, query: Query) -> Query:
-        if isinstance(query, Likelihood) and not query.prompt.text:
-            return query
-        prompt = query.prompt if isinstance(query, Likelihood) else self.encode(query)[1]
-        if self.tokenizer.mask_token and self._family in ("masked", "encoder") and isinstance(query, Choose):
-            segments = (
-                prompt.segments if BLANK in prompt.segments else (*prompt.segments, *Prompt.of(" ").segments, BLANK)
-            )
-            masked = (replace(s, text=self.tokenizer.mask_token) if s == BLANK else s for s in segments)
-            prompt = replace(prompt, segments=tuple(masked))
-        return replace(query, prompt=Prompt.of(self.string(prompt).replace(_AS_TEXT, "")))
+        """The query as the model sees it. A `Likelihood` is cut by tokens, so its prompt is shown whole."""
+        prompt = query.prompt
+        if isinstance(query, Likelihood):
+            if not prompt.text:
+                return query
+        elif not isinstance(query, Choose):
+            prompt = self.fitted_ids(query).prompt
+        elif self.family in ("causal", "seq2seq"):
+            prompt = self.fitted_branches(query).prompt
+        else:
+            prompt = self._with_mask(self.fitted_clozes(query).prompt)
+        return replace(query, prompt=Prompt.of(unmarked(self.string(prompt))))
+
+    def _with_mask(self, prompt: Prompt) -> Prompt:
+        if not self.tokenizer.mask_token:
+            return prompt
+        segments = prompt.segments
+        if BLANK not in segments:
+            segments += (Segment(text=" "), BLANK)
+        mask = replace(BLANK, text=self.tokenizer.mask_token)
+        return replace(prompt, segments=tuple(mask if segment == BLANK else segment for segment in segments))
+
+
+def _no_tokens(text: str) -> UserError:
+    return UserError(f"the answer {text!r} has no tokens for this model to score, so it would always be the likeliest.")

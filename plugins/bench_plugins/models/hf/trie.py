@@ -15,7 +15,9 @@ import torch
 from transformers import DynamicCache
 
 from bench_plugins.models.hf.engine import Engine
-from bench_plugins.models.hf.text import Ids, shared_length
+from bench_plugins.models.hf.tokens import Ids, shared_length
+
+UNLIMITED = 10**9
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,10 @@ class Attention:
             return None
         window = getattr(config, "window_size" if config.model_type == "gpt_neo" else "sliding_window", None)
         rope = getattr(config, "rope_parameters", None) or {}
-        rescales = rope.get("rope_type") in ("dynamic", "longrope")
-        limit = rope.get("original_max_position_embeddings") or getattr(config, "max_position_embeddings", 0)
-        return cls(None if types == {"full_attention"} else window, types, limit if rescales else 10**9)
+        limit = UNLIMITED
+        if rope.get("rope_type") in ("dynamic", "longrope"):  # These rescale positions by the sequence's length.
+            limit = rope.get("original_max_position_embeddings") or getattr(config, "max_position_embeddings", 0)
+        return cls(None if types == {"full_attention"} else window, types, limit)
 
 
 class Span(NamedTuple):
@@ -68,7 +71,7 @@ class Pack:
     reads: list[int] = field(default_factory=list)
 
     def add(self, path: list[int], tokens: Sequence[int], *, read: bool) -> list[int]:
-        """Returns the path to the run's last node."""
+        """Hang a run of tokens from a path. Returns the path to the run's last node, whose logits `read` asks for."""
         start = self.first + self.size
         self.runs.append((path, tokens))
         self.size += len(tokens)
@@ -76,12 +79,24 @@ class Pack:
             self.reads.append(self.size - 1)
         return [*path, *range(start, start + len(tokens))]
 
+    def ancestors(self) -> Any:
+        """A matrix of which nodes each new node sees: itself and those on its path."""
+        sees = np.zeros((self.size, self.first + self.size), dtype=bool)
+        row = 0
+        for path, tokens in self.runs:
+            end = row + len(tokens)
+            sees[row:end, path] = True
+            sees[row:end, self.first + row : self.first + end] = np.tri(len(tokens), dtype=bool)
+            row = end
+        return sees
+
 
 class Trie:
     """The keys and values of the nodes that may still be needed."""
 
     def __init__(self, engine: Engine, attention: Attention) -> None:
-        self._engine, self._attention = engine, attention
+        self._engine = engine
+        self._attention = attention
         self._cache: Any = DynamicCache()
         self._positions = np.zeros(0, dtype=np.int64)
         self._last: Ids = ()
@@ -95,14 +110,16 @@ class Trie:
 
         Returns the logits that follow each sequence that was completed, and its path.
         """
-        pack, paths = Pack(len(self)), list[list[int]]()
+        pack = Pack(len(self))
+        paths: list[list[int]] = []
         while start + len(paths) < len(sequences) and pack.size < budget:
             sequence = sequences[start + len(paths)]
             shared = min(shared_length(self._last, sequence), len(sequence) - 1)
             self._last = sequence[: shared + budget - pack.size]
             whole = len(self._last) == len(sequence)
             self._path = pack.add(self._path[:shared], self._last[shared:], read=whole)
-            paths += [self._path] if whole else []
+            if whole:
+                paths.append(self._path)
         return self.forward(pack), paths
 
     def grow_spans(self, spans: Sequence[Span], start: int, offset: int, budget: int) -> list[Piece]:
@@ -130,25 +147,25 @@ class Trie:
         """Forget all but the nodes that the next sequence starts with."""
         self._last = self._last[: shared_length(self._last, following)]
         kept = self._path[: len(self._last)]
-        is_prefix = kept[-1:] in ([], [len(kept) - 1])
+        is_prefix = not kept or kept[-1] == len(kept) - 1
         index = slice(len(kept)) if is_prefix else torch.tensor(kept)
         for layer in self._cache.layers:
-            layer.keys, layer.values = layer.keys[:, :, index], layer.values[:, :, index]
-        self._positions, self._path = self._positions[kept], list(range(len(kept)))
+            layer.keys = layer.keys[:, :, index]
+            layer.values = layer.values[:, :, index]
+        self._positions = self._positions[kept]
+        self._path = list(range(len(kept)))
 
     def forward(self, pack: Pack) -> torch.Tensor:
-        engine, window, types = self._engine, self._attention.window, self._attention.layer_types
-        sees, row = np.zeros((pack.size, pack.first + pack.size), dtype=bool), 0
-        for path, tokens in pack.runs:
-            end = row + len(tokens)
-            sees[row:end, path] = True
-            sees[row:end, pack.first + row : pack.first + end] = np.tri(len(tokens), dtype=bool)
-            row = end
+        """Add a pack's nodes. Returns the logits at its reads."""
+        engine = self._engine
+        sees = pack.ancestors()
         positions = np.concatenate([np.arange(len(path), len(path) + len(tokens)) for path, tokens in pack.runs])
         self._positions = np.append(self._positions, positions)
         full = self._additive(sees)
-        local = self._additive(sees & (positions[:, None] - self._positions < window)) if window else full
-        mask = {"full_attention": full, "sliding_attention": local} if len(types) > 1 else local
+        local = full
+        if window := self._attention.window:
+            local = self._additive(sees & (positions[:, None] - self._positions < window))
+        mask = {"full_attention": full, "sliding_attention": local} if len(self._attention.layer_types) > 1 else local
         ids = torch.tensor([[token for _, tokens in pack.runs for token in tokens]], device=engine.device)
         reads = pack.reads or [0]
         with engine.reading([(0, read) for read in reads]), _shortcuts(engine.network, reads, full, local):
@@ -163,13 +180,15 @@ class Trie:
         return logits
 
     def _additive(self, sees: Any) -> torch.Tensor:
-        dtype, device = self._engine.network.dtype, self._engine.device
+        dtype = self._engine.network.dtype
+        device = self._engine.device
         mask = torch.full(sees.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
         return mask.masked_fill_(torch.from_numpy(sees).to(device), 0)[None, None]
 
 
 @contextmanager
 def _shortcuts(network: Any, reads: list[int], full: torch.Tensor, local: torch.Tensor) -> Iterator[None]:
+    """Change parts of the network for one pass over a pack."""
     with ExitStack() as stack:
         blocks = getattr(network.base_model, "h", None) or getattr(network.base_model, "layers", [None])
         if network.config.model_type == "gpt_neo":
@@ -191,7 +210,6 @@ def _shortcuts(network: Any, reads: list[int], full: torch.Tensor, local: torch.
 
 
 def _neo_attention(mask: torch.Tensor, query: Any, key: Any, value: Any, *_: Any) -> tuple[torch.Tensor, None]:
-    attend = torch.nn.functional.scaled_dot_product_attention
-    return attend(query.float(), key.float(), value.float(), mask.to(query.device).float(), scale=1.0).to(
-        value.dtype
-    ), None
+    mask = mask.to(query.device).float()
+    mixed = torch.nn.functional.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask, scale=1.0)
+    return mixed.to(value.dtype), None
