@@ -38,13 +38,19 @@ KINDS = {
     ),
     "masked": (t.RobertaForMaskedLM, {**ENCODER, "max_position_embeddings": 514}),
     "encoder": (t.BertModel, ENCODER),
+    "gemma3": (t.Gemma3ForCausalLM, {**WIDE, "head_dim": 16}),
+    "last-token": (
+        t.GPT2ForSequenceClassification,
+        {"n_embd": 32, "n_layer": 1, "n_head": 2, "initializer_range": 0.3},
+    ),
 }
 
 
 @cache
 def _trained():
     tokenizer = Tokenizer(models.BPE())
-    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.decoder = decoders.ByteLevel()
     texts = [(ROOT / "tasks/bench_tasks" / name / "sample.yaml").read_text(encoding="utf-8") for name in SAMPLES]
     specials = [*SPECIAL.values(), "<|user|>", "<|assistant|>", "<|system|>"]
     alphabet = pre_tokenizers.ByteLevel.alphabet()
@@ -54,6 +60,7 @@ def _trained():
 
 
 def build(kind, folder):
+    """Save a model of one of the `KINDS`, with its tokenizer."""
     backend = Tokenizer.from_str(_trained())
     wrap = {"t5": "$A </s>", "masked": "<s> $A </s>", "encoder": "<s> $A </s>", "llama": "<s> $A", "chat": "<s> $A"}
     backend.post_processor = processors.TemplateProcessing(
