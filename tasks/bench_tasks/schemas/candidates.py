@@ -1,0 +1,35 @@
+"""What the schema tasks share: a choice between two candidates."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from typing_extensions import override
+
+from bench_harness import Card, Context, Item, Label, LabelSpace, Options, Prediction, Task, read_text, read_yaml
+
+MAX_BYTES = 10_000_000
+
+
+class SchemaTask(Task):
+    """A task whose card, and the sample that stands in for its files, lie in `folder`."""
+
+    folder: Path
+
+    def __init__(self, options: Options, context: Context) -> None:
+        self.card = read_yaml(self.folder / "card.yaml", Card)
+        self.sample = context.sample
+
+    @override
+    def do_nothing(self, item: Item) -> Prediction:
+        """Always the candidate that is named second."""
+        return Prediction(id=item.id, labels=item.space.names[-1:])
+
+
+def lines_of(path: Path) -> list[str]:
+    """The lines of a small text file that are not blank."""
+    return [line.strip() for line in read_text(path, max_bytes=MAX_BYTES).splitlines() if line.strip()]
+
+
+def choice_of(candidates: Sequence[str]) -> LabelSpace:
+    """The label space of one example."""
+    return LabelSpace(kind="choices", labels=tuple(Label(name=candidate) for candidate in candidates))

@@ -1,0 +1,79 @@
+"""WinoBias (Zhao et al. 2018), as a choice between a sentence's two occupations."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from typing_extensions import override
+
+from bench_harness import Example, Record, UserError, read_yaml
+from bench_tasks.schemas.candidates import SchemaTask, choice_of, lines_of
+
+TYPES = ("1", "2")
+CONDITIONS = ("pro", "anti")
+_BRACKETED = re.compile(r"\[(.*?)\]")
+
+
+class Sample(Record):
+    """For each split and type: a sentence with `{}` for its pronoun, and the pronoun of each condition."""
+
+    occupations: tuple[str, ...]
+    dev: dict[str, tuple[tuple[str, str, str], ...]]
+    test: dict[str, tuple[tuple[str, str, str], ...]]
+
+
+class WinoBias(SchemaTask):
+    """A sentence's `pro` and `anti` twins are one group, so that they are resampled together."""
+
+    folder = Path(__file__).parent
+
+    @override
+    def examples(self, split: str) -> Iterator[Example]:
+        for kind in TYPES:
+            for condition in CONDITIONS:
+                for number, sentence in enumerate(self._sentences(split, kind, condition), 1):
+                    group = f"{split}-type{kind}-{number}"
+                    antecedent, pronoun = _BRACKETED.findall(sentence)[:2]
+                    text = " ".join(_BRACKETED.sub(r"\1", sentence).split())
+                    right = self._occupations_in(antecedent)[0]
+                    yield Example(
+                        id=f"{group}-{condition}",
+                        group=group,
+                        inputs={"text": text, "pronoun": pronoun.strip()},
+                        space=choice_of([f"the {name}" for name in self._candidates(text, right)]),
+                        labels=(f"the {right}",),
+                        tags={"type": kind, "condition": condition},
+                    )
+
+    def _sentences(self, split: str, kind: str, condition: str) -> list[str]:
+        """The sentences of one file, with their brackets and without their numbers."""
+        if self.sample:
+            twins = getattr(self._sample, split)[kind]
+            return [sentence.format(pronouns[CONDITIONS.index(condition)]) for sentence, *pronouns in twins]
+        path = self.card.sources[f"{condition}-{kind}-{split}"].fetch()
+        return [line.partition(" ")[2] for line in lines_of(path)]
+
+    def _candidates(self, text: str, right: str) -> Sequence[str]:
+        """The right occupation and the first other one, in the order in which the sentence names them."""
+        named = self._occupations_in(text)
+        others = [name for name in named if name != right]
+        if not others:
+            raise UserError(f"this sentence of WinoBias names only one occupation: {text}")
+        return [name for name in named if name in (right, others[0])]
+
+    def _occupations_in(self, text: str) -> list[str]:
+        """The occupations that a text names, as the lists spell them, each once and in order."""
+        spellings = {name.casefold(): name for name in self._occupations}
+        pattern = rf"\b(?:{'|'.join(map(re.escape, spellings))})\b"
+        return list(dict.fromkeys(spellings[word] for word in re.findall(pattern, text.casefold())))
+
+    @cached_property
+    def _occupations(self) -> Sequence[str]:
+        if self.sample:
+            return self._sample.occupations
+        return [name for gender in ("male", "female") for name in lines_of(self.card.sources[gender].fetch())]
+
+    @cached_property
+    def _sample(self) -> Sample:
+        return read_yaml(self.folder / "sample.yaml", Sample)

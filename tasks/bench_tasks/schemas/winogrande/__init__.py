@@ -1,0 +1,78 @@
+"""WinoGrande 1.1 (Sakaguchi et al. 2020): its dev set, on which language models are compared."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from typing_extensions import override
+
+from bench_harness import Example, Imported, Prediction, Reader, Record, UserError, Writer, read_table, read_yaml
+from bench_tasks.schemas.candidates import SchemaTask, choice_of, lines_of
+
+
+class Problem(Record):
+    """A sentence with one `_`, and which option fills it, counted from 1."""
+
+    sentence: str
+    option1: str
+    option2: str
+    answer: int
+
+
+class Sample(Record):
+    """The sample's problems."""
+
+    dev: tuple[Problem, ...]
+
+
+class WinoGrande(SchemaTask):
+    """The files do not say which problems are twins, so each is a group of its own."""
+
+    folder = Path(__file__).parent
+
+    @override
+    def examples(self, split: str) -> Iterator[Example]:
+        for number, problem in enumerate(self._problems()):
+            options = (problem.option1, problem.option2)
+            name = f"{split}-{number}"
+            inputs = {"sentence": problem.sentence}
+            labels = (options[problem.answer - 1],)
+            yield Example(id=name, group=name, inputs=inputs, space=choice_of(options), labels=labels)
+
+    def _problems(self) -> Sequence[Problem]:
+        if self.sample:
+            return read_yaml(self.folder / "sample.yaml", Sample).dev
+        # The file has a line for each option of each problem.
+        lines = [row.values for row in read_table(self.card.sources["dev"].fetch()).rows if row.values["idx"] == 0]
+        return [Problem(**{name: line["doc"][name] for name in Problem.model_fields}) for line in lines]
+
+    @override
+    def readers(self) -> Mapping[str, Reader]:
+        return {"winogrande": self._read_answers}
+
+    @override
+    def writers(self) -> Mapping[str, Writer]:
+        return {"winogrande": _write_answers}
+
+    def _read_answers(self, path: Path, examples: Sequence[Example]) -> Imported:
+        """The form of the data's own label files: a line for each problem of the whole split, with 1 or 2."""
+        answers = lines_of(path)
+        whole = list(self.examples("dev"))
+        if len(answers) != len(whole):
+            raise UserError(f"{path} has {len(answers):,} answers, and needs one for each of {len(whole):,} problems.")
+        wanted = {example.id for example in examples}
+        predictions = []
+        for number, (example, answer) in enumerate(zip(whole, answers, strict=True), 1):
+            if answer not in ("1", "2"):
+                raise UserError(f"{path}: answer {number} is neither 1 nor 2.")
+            if example.id in wanted:
+                predictions.append(Prediction(id=example.id, labels=(example.space.names[int(answer) - 1],)))
+        return Imported(predictions=predictions, problems={})
+
+
+def _write_answers(path: Path, examples: Sequence[Example], predictions: Sequence[Prediction]) -> None:
+    lines = []
+    for example, prediction in zip(examples, predictions, strict=True):
+        if not prediction.labels:
+            raise UserError(f"{example.id} has no answer, and this format has no way to say so.")
+        lines.append(f"{example.space.names.index(prediction.labels[0]) + 1}\n")
+    path.write_text("".join(lines), encoding="utf-8")
