@@ -14,7 +14,7 @@ PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
     *sorted(ROOT.glob("*/README.md")),
-    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("docs/**/*.md")),
 ]
 PAGES = [page for page in PAGES if not page.parent.name.startswith(".")]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
@@ -26,11 +26,14 @@ def name_of(page):
 
 def runnable(page):
     text = page.read_text(encoding="utf-8")
-    downloads = any("flan-t5" in code for language, _, code in BLOCK.findall(text) if language == "sh")
-    return [pytest.param(page, marks=[pytest.mark.hub] * downloads, id=name_of(page))] * ("```sh" in text)
+    blocks = [code for language, title, code in BLOCK.findall(text) if language in ("sh", "python") and not title]
+    if not blocks:
+        return []
+    downloads = any("flan-t5" in code or "gpt2" in code for code in blocks)
+    return [pytest.param(page, marks=[pytest.mark.hub] if downloads else [], id=name_of(page))]
 
 
-@pytest.mark.parametrize("page", [ROOT / "docs/hooks.md", *(x for page in PAGES for x in runnable(page))], ids=name_of)
+@pytest.mark.parametrize("page", [x for page in PAGES for x in runnable(page)])
 def test_the_commands_run(page):
     Path("examples").symlink_to(ROOT / "examples")
     site = str(Path("site").resolve())
