@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from bench_harness._api.metric import Array, Metric, Outcomes
-from bench_harness._stats.significance import Change, interval, paired
+from bench_harness._api.metric import Array, CountMetric, Metric, Outcomes
+from bench_harness._stats.significance import Change, paired
 from bench_harness._store.records import Estimate
 
 RESAMPLES = 2000
@@ -45,55 +45,74 @@ def measure(
         among: The groups to draw from, if these are more than the outcomes' own. Parts of a run that are measured
             among the same groups get paired resamples.
     """
-    population = frozenset(among or (example.group for example in outcomes.examples))
+    own_groups = tuple(example.group for example in outcomes.examples)
+    population = frozenset(among or own_groups)
     estimates = {}
     kept = {}
     for metric in metrics:
-        scored = _without_cut_group(outcomes) if metric.whole_groups else outcomes
-        if not scored.examples or (metric.needs_scores and not scored.has_scores):
+        scored = outcomes
+        groups = own_groups
+        if metric.whole_groups and outcomes.cut_group is not None:
+            scored = outcomes.take([row for row, group in enumerate(own_groups) if group != outcomes.cut_group])
+            groups = tuple(example.group for example in scored.examples)
+        if not groups or (metric.needs_scores and not scored.has_scores):
             continue
         values = {name: value for name, value in metric.measure(scored).items() if math.isfinite(value)}
-        drawn = _resample(metric, scored, population, resamples) if values and resamples else {}
+        drawn = {}
+        if values and resamples and len(set(groups)) >= MIN_GROUPS:
+            drawn = _resample(metric, scored, groups, population, resamples)
         for name, value in values.items():
-            low, high = None, None
+            low = high = None
             if name in drawn:
-                is_defined = np.isfinite(drawn[name])
-                kept[name] = np.where(is_defined, drawn[name].astype(object), np.array(None)).tolist()
-                low, high = interval(np.sort(drawn[name][is_defined]).tolist())
+                kept[name], low, high = _summarised(drawn[name])
             unit = metric.units.get(name, "")
             estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name], unit=unit)
     return Measured(estimates=estimates, resamples=kept)
 
 
-def _without_cut_group(outcomes: Outcomes) -> Outcomes:
-    if outcomes.cut_group is None:
-        return outcomes
-    return outcomes.take([row for row, example in enumerate(outcomes.examples) if example.group != outcomes.cut_group])
+def _summarised(values: Array) -> tuple[list[float | None], float | None, float | None]:
+    """A number's resamples as they are stored, and the two ends of its interval."""
+    is_defined = np.isfinite(values)
+    stored = values.tolist()
+    for row in np.flatnonzero(~is_defined):
+        stored[row] = None
+    if is_defined.sum() < 2:
+        return stored, None, None
+    low, high = np.quantile(values[is_defined], [0.025, 0.975]).tolist()
+    return stored, low, high
 
 
-def _resample(metric: Metric, outcomes: Outcomes, population: frozenset[str], resamples: int) -> dict[str, Array]:
+def _resample(
+    metric: Metric, outcomes: Outcomes, groups: tuple[str, ...], population: frozenset[str], resamples: int
+) -> dict[str, Array]:
     """Each of the metric's numbers on every resample: NaN on one that drew none of these outcomes' groups."""
-    names = [example.group for example in outcomes.examples]
-    if len(set(names)) < MIN_GROUPS:
-        return {}
-    block_of = number_blocks(population)
-    blocks = np.array([block_of[name] for name in names])
-    # A metric of whole groups must be told the true groups. Each is drawn as often as its block.
-    units = np.array(names) if metric.whole_groups and len(population) > MAX_BLOCKS else blocks
-    _, first_rows, groups = np.unique(units, return_index=True, return_inverse=True)
-    columns = blocks[first_rows]
+    numbers, columns = _number_units(groups, population, metric.whole_groups)
+    resample = metric.resampler(outcomes, numbers.copy())
     draws = draw(min(len(population), MAX_BLOCKS), resamples)
-    resample = metric.resampler(outcomes, groups)
-
     has_every_block = np.array_equal(columns, np.arange(draws.shape[1]))
     rows = np.arange(resamples) if has_every_block else np.flatnonzero(draws[:, np.unique(columns)].any(axis=1))
+    # Counts take little memory. What another metric's resampler takes is not known, so it gets a few draws at a time.
+    step = resamples if has_every_block and isinstance(metric, CountMetric) else RESAMPLES_AT_ONCE
     values = {name: np.full(resamples, np.nan) for name in metric.directions}
-    for start in range(0, len(rows), RESAMPLES_AT_ONCE):
-        batch = rows[start : start + RESAMPLES_AT_ONCE]
-        counts = draws[start : start + RESAMPLES_AT_ONCE] if has_every_block else draws[np.ix_(batch, columns)]
+    for start in range(0, len(rows), step):
+        batch = rows[start : start + step]
+        counts = draws[start : start + step] if has_every_block else draws[np.ix_(batch, columns)]
         for name, found in resample(counts).items():
             values[name][batch] = found
     return {name: found.round(7) for name, found in values.items()}
+
+
+@lru_cache(maxsize=2)
+def _number_units(groups: tuple[str, ...], population: frozenset[str], whole_groups: bool) -> tuple[Array, Array]:
+    """The number of each example's unit of resampling, and for each unit the block that it is drawn with.
+
+    The units are the blocks, but a metric of whole groups must be told the true groups.
+    """
+    block_of = number_blocks(population)
+    blocks = np.array([block_of[group] for group in groups])
+    units = np.array(groups, dtype=object) if whole_groups and len(population) > MAX_BLOCKS else blocks
+    _, first_rows, numbers = np.unique(units, return_index=True, return_inverse=True)
+    return numbers, blocks[first_rows]
 
 
 @lru_cache(maxsize=2)

@@ -30,14 +30,18 @@ def slicing(sliced: Slicing) -> Parts:
 
 def _list(sliced: Slicing, units: Sequence[str], has_support: bool) -> Parts:
     headline = sliced.columns[-1]
+    headlines = filter(None, (score.metrics.get(headline) for score in sliced.scores))
+    with_interval = headline if any(estimate.low is not None for estimate in headlines) else None
     rows = []
     for score in sliced.scores:
         sizes = [score.examples, score.support] if has_support else [score.examples]
-        cells = [estimate_cell(score.metrics.get(name), interval=name == headline) for name in sliced.columns]
+        cells = [estimate_cell(score.metrics.get(name), interval=name == with_interval) for name in sliced.columns]
         rows.append([score.name, *(f"{size:,}" for size in sizes), *cells])
     titles = list(map(title_of, sliced.columns, units))
+    if with_interval:
+        titles[-1] = over_values(titles[-1])
     counted = ["examples", "support"] if has_support else ["examples"]
-    yield table([sliced.by, *counted, *titles[:-1], over_values(titles[-1])], rows)
+    yield table([sliced.by, *counted, *titles], rows)
     note = f"{scale_of(units)}, with 95% intervals from ten groups up."
     yield text(f"{note} Support counts gold labels." if has_support else note, "dim")
 

@@ -104,8 +104,8 @@ def test_a_metric_of_whole_groups_leaves_out_a_group_that_is_cut(run):
     assert "both_right" not in bench.slices(run, "condition", registry=registry()).columns
 
 
-@pytest.mark.parametrize("blocks", [2000, 50])
-def test_a_metric_of_whole_groups_gets_the_interval_of_accuracy(blocks, monkeypatch):
+@pytest.mark.parametrize("pairs", [200, 2 * bootstrap.MAX_BLOCKS])
+def test_a_metric_of_whole_groups_gets_the_interval_of_accuracy(pairs):
     class AllRight(bench.Metric):
         """It trusts `groups`, as a plugin's own resampler would."""
 
@@ -119,12 +119,9 @@ def test_a_metric_of_whole_groups_gets_the_interval_of_accuracy(blocks, monkeypa
             is_right = np.bincount(groups, weights=~outcomes.correct) == 0
             return lambda draws: {"all_right": draws @ is_right / draws.sum(axis=1)}
 
-    monkeypatch.setattr(bootstrap, "MAX_BLOCKS", blocks)
-    bootstrap.number_blocks.cache_clear()
-    right = np.repeat(np.random.default_rng(0).random(200) < 0.5, 2)[:, None]
-    outcomes = outcomes_of(np.ones_like(right), right, kind="binary", groups=np.arange(400) // 2)
+    right = np.repeat(np.random.default_rng(0).random(pairs) < 0.5, 2)[:, None]
+    outcomes = outcomes_of(np.ones_like(right), right, kind="binary", groups=np.arange(2 * pairs) // 2)
     metrics = [AllRight(), bench.Context(registry=registry()).metric("both-right"), bench.Context().metric("accuracy")]
     found = bootstrap.measure(outcomes, metrics).estimates
-    bootstrap.number_blocks.cache_clear()
     assert found["all_right"] == found["both_right"] == found["accuracy"]
-    assert found["accuracy"].high - found["accuracy"].low == pytest.approx(0.14, abs=0.03)
+    assert found["accuracy"].high - found["accuracy"].low == pytest.approx(1.96 / pairs**0.5, rel=0.1)
