@@ -58,7 +58,7 @@ def test_an_id_may_not_repeat_across_files():
 
 
 def test_gzip():
-    Path("a.csv.gz").write_bytes(gzip.compress(f"\ufeff{HEADER}café,yes\r\n".encode()))
+    Path("a.csv.gz").write_bytes(gzip.compress(f"\ufeff{HEADER}cafe\u0301,yes\r\n".encode()))
     Path("b.JSONL.GZ").write_bytes(gzip.compress(b'{"text": "tea", "label": false}'))
     assert texts_of({"test": ["a.csv.gz", "b.JSONL.GZ"]}) == ["café", "tea"]
 
@@ -76,6 +76,7 @@ def test_gzip_is_held_to_the_limit_once_decompressed():
         ("a.csv.gz", gzip.compress(HEADER.encode() * 9)[:-9], "cut short"),
         ("a.csv.gz", HEADER.encode(), "not gzipped"),
         ("a.xlsx", HEADER.encode(), "no Excel workbook"),
+        ("a.csv", f"```csv\n{HEADER}a,yes\n```".encode(), "line 1: this is a code fence"),
         ("a.xls", b"old", "Save it as"),
         ("a.csv", f"{HEADER}a,yes\n{HEADER}".encode(), "line 3: the header is repeated"),
     ],

@@ -137,6 +137,8 @@ def test_the_guess_of_free_text_is_printed(cli):
     [
         (["not_fun", "not fun", "fun"], "'not fun' and 'not_fun' are taken for two labels"),
         (["hot", "NA", "hot"], "'NA' is taken for a label"),
+        (["hot", "hot", "cold", "cold", "clod"], "Only one row has the label 'clod'"),
+        (["１", "0E+00", "1.0"], "read as yes"),
         (["T", "F", "N"], "one of 3 labels"),
         (["TRUE", "0", "no"], "yes (TRUE) or no (0, no)"),
     ],

@@ -21,6 +21,12 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _QUOTED_LIST = re.compile(rf"[\[({{]\s*(?:(?:{_QUOTED})\s*+,?\s*+)*+[\])}}]", re.DOTALL)
 """A list of texts as JSON, Python or NumPy writes it. NumPy leaves out the commas."""
 _ITEM = re.compile(rf"({_QUOTED})|([^,;|\s][^,;|]*)", re.DOTALL)
+_PLAIN = {
+    **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},
+    **dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff")),
+    ord("\N{MINUS SIGN}"): ord("-"),
+}
+"""Makes full-width letters and digits ordinary ones, and drops characters that cannot be seen."""
 _LETTER = re.compile(r"\(?([a-z])[).:]?")
 
 
@@ -156,10 +162,10 @@ class LabelReader:
 @lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFC", re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", text))
+        text = unicodedata.normalize("NFC", text.translate(_PLAIN))
     key = " ".join(text.split()).casefold()
     # Spreadsheets write 2 as 2.0, and NumPy as 2.000e+00.
-    if re.fullmatch(r"[+-]?\d\.\d+e[+-]\d\d", key) and (number := Decimal(key)) == int(number):
+    if re.fullmatch(r"[+-]?\d(\.\d+)?e[+-]\d\d", key) and (number := Decimal(key)) == int(number):
         return str(int(number))
     if whole := re.fullmatch(r"(?:\+(?=1\b))?(-?\d+)(?:\.0*)?", key):
         return whole[1]

@@ -128,9 +128,9 @@ def read_table(path: Path, *, expect: Sequence[str] = (), floats: bool = False) 
     elif path.suffix.lower() == ".parquet":
         table = _read_parquet(path)
     elif suffix in DELIMITED:
-        table = _from_grid(read_delimited(read_text(path, max_bytes=MAX_BYTES), path, expect))
+        table = _from_grid(read_delimited(_text_of(path), path, expect))
     elif suffix in JSON:
-        table = _read_json(read_text(path, max_bytes=MAX_BYTES), path, floats=floats)
+        table = _read_json(_text_of(path), path, floats=floats)
     elif not path.exists():
         raise UserError(f"cannot read {path}: there is no such file.")
     else:
@@ -141,6 +141,13 @@ def read_table(path: Path, *, expect: Sequence[str] = (), floats: bool = False) 
     if not table.rows:
         raise UserError(f"{path} has no rows.")
     return table.with_nested(expect)
+
+
+def _text_of(path: Path) -> str:
+    text = read_text(path, max_bytes=MAX_BYTES)
+    if text.startswith("```"):
+        raise UserError(f"{path}, line 1: this is a code fence, and no data. Delete the lines with ```.")
+    return text
 
 
 def _from_grid(grid: Grid) -> Table:

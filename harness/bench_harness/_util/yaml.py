@@ -1,6 +1,7 @@
 """YAML as data only: every scalar stays text until a typed record reads it, and errors name their line."""
 
 import gzip
+import re
 import zlib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -72,11 +73,13 @@ def parse_yaml(text: str, source: str) -> tuple[Any, dict[Location, int]]:
 
 
 def _hint(text: str) -> str:
-    """A sentence on what copying from a page leaves in a file, and is hard to see there."""
+    """A sentence on what editors and copying leave in a file, and is easy to overlook."""
     if text.lstrip().startswith("```"):
         return " Delete the lines with ```."
     if ":\N{NO-BREAK SPACE}" in text:
         return " A colon is followed by a no-break space: type an ordinary one."
+    if re.search(r"^ *\t", text, re.MULTILINE):
+        return " Indent with spaces, and not with tabs."
     return ""
 
 

@@ -156,7 +156,7 @@ def _has_decimal_commas(cells: Iterable[Any]) -> bool:
 
 
 def _number(cell: Any, table: Table, row: Row, has_decimal_commas: bool) -> float:
-    text = str(cell).replace("\N{MINUS SIGN}", "-")
+    text = str(cell) if str(cell).isascii() else LabelReader.key(cell)
     if has_decimal_commas:
         text = text.replace(",", ".")
     try:

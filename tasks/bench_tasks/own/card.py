@@ -82,7 +82,12 @@ class OwnCard(Record):
         labels = _as_list(value)
         if not isinstance(labels, list):
             return value
-        return [{"name": label} if isinstance(label, str) else label for label in labels]
+        return [{"name": composed(label)} if isinstance(label, str) else label for label in labels]
+
+    @field_validator("name", "prompt")
+    @classmethod
+    def _composed(cls, value: str) -> str:
+        return composed(value)
 
     @field_validator("data", "splits")
     @classmethod
@@ -167,14 +172,19 @@ def _under_our_names(by_split: Mapping[str, T]) -> dict[str, T]:
 
 def field_name(column: str) -> str:
     """`Review text` is `review_text` in prompts and slices."""
-    name = re.sub(r"\W+", "_", unicodedata.normalize("NFC", column.strip())).strip("_").casefold()
+    name = re.sub(r"\W+", "_", composed(column.strip())).strip("_").casefold()
     return name if name.isidentifier() else f"_{name}"
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter. macOS may store the two apart, and a model would see another text."""
+    return unicodedata.normalize("NFC", text)
 
 
 def cell_text(cell: Any) -> str:
     """A cell as an input or a tag. Programs write NaN for a text that is missing."""
     if isinstance(cell, str):
-        return cell
+        return composed(cell)
     if isinstance(cell, list | dict | bool):
         return json.dumps(cell, ensure_ascii=False, default=str)
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):

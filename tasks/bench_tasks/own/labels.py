@@ -1,14 +1,13 @@
 """The one reading of a column of fixed labels or free text: its kind, its labels, and what each cell means."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bench_harness import Label, LabelKind, LabelReader, LabelSpace, UserError, some
-from bench_tasks.own.card import OwnCard, field_name
+from bench_tasks.own.card import OwnCard, composed, field_name
 from bench_tasks.own.column import Cell, LabelColumn
 
 MAX_LABELS = 1000
@@ -37,6 +36,7 @@ class FixedGold:
         self._by_position = own.kind != "text" and _is_flags(column, own)
         self.space = self._space_of(self._kind())
         self._meanings = self._read_cells()
+        self._written = self._count_spellings()
         self.spellings = self._spellings()
         self.remarks = [self._reading(), *self._doubts()]
 
@@ -74,7 +74,7 @@ class FixedGold:
         spellings: dict[str, Counter[str]] = {}
         for cell, count in self._column.counts.items():
             for part in _parts(cell, kind):
-                spellings.setdefault(LabelReader.key(part), Counter())[unicodedata.normalize("NFC", part)] += count
+                spellings.setdefault(LabelReader.key(part), Counter())[composed(part)] += count
         if kind == "many-of":
             spellings.pop("none", None)
         where = f"{self._card_path}: the column '{self._own.label}'"
@@ -121,7 +121,7 @@ class FixedGold:
             raise UserError(f"{sum(flags)} labels are given, where one is wanted.")
         return tuple(name for name, flag in zip(names, flags, strict=True) if flag)
 
-    def _written(self) -> dict[str, Counter[str]]:
+    def _count_spellings(self) -> dict[str, Counter[str]]:
         """How often the data writes each label in each way. For a binary label, the empty name stands for no."""
         written: dict[str, Counter[str]] = {}
         if self._by_position or self.space.kind == "text":
@@ -135,7 +135,7 @@ class FixedGold:
         return written
 
     def _spellings(self) -> dict[str, Any]:
-        commonest = {name: _commonest(seen) for name, seen in self._written().items()}
+        commonest = {name: _commonest(seen) for name, seen in self._written.items()}
         return {name: self._column.typed.get(text, text) for name, text in commonest.items()}
 
     def _reading(self) -> str:
@@ -147,7 +147,7 @@ class FixedGold:
             if several := sum(counts[cell] for cell, gold in self._meanings.items() if len(gold.labels or ()) > 1):
                 reading += f", with several right answers in {several:,} rows"
         elif space.kind == "binary":
-            written = self._written()
+            written = self._written
             reading = f"yes ({some(written.get(space.names[0], ['yes']))}) or no ({some(written.get('', ['no']))})"
         else:
             amount = "one" if space.exclusive else "any"
@@ -172,6 +172,10 @@ class FixedGold:
             alike.setdefault(re.sub(r"(?<=[^\W\d])([ _-](?=\w)|\.$)", "", name.casefold()), []).append(name)
             if LabelReader.key(name) in ("na", "n/a", "null", "?", "-"):
                 yield f"'{name}' is taken for a label. If it marks rows without one, write unlabelled: ['{name}']."
+        rows = {name: seen.total() for name, seen in self._written.items()}
+        lone = [f"'{name}'" for name, count in rows.items() if count == 1]
+        if lone and 2 * len(lone) < len(rows):
+            yield f"Only one row has the label {some(lone)}. If that is a slip, correct it in the data."
         for first, *others in alike.values():
             if others:
                 yield f"'{first}' and '{others[0]}' are taken for two labels. To join them, list one as a synonym."
