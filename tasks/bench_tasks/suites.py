@@ -16,9 +16,9 @@ ENTITIES: list[dict[str, Any]] = [
     {"task": "winogender"},
     {"task": "winogrande"},
     {"task": "propara"},
-    {"task": "openpi-open"},
-    {"task": "crepe"},
-    {"task": "boxes"},
+    {"task": "openpi-open", "shots": 1},
+    {"task": "crepe", "shots": 3},
+    {"task": "boxes", "shots": 2, "limit": 910},  # Ten scenarios, the fewest that give an interval.
 ]
 
 

@@ -20,7 +20,7 @@ def shrunk(cell, tiny):
     model, changes = cell.get("model", "google/flan-t5-small"), {"shots.embedder": tiny("encoder")}
     if "/" in model:
         changes |= {f"model.{key}": value for key, value in {**quick, "max_new_tokens": 2}.items()}
-    elif model in (*TRAINED, "pair-features", "label-match"):
+    elif model in (*TRAINED, "pair-features", "label-match", "grid-tagger"):
         changes |= {"model.encoder": tiny("encoder"), **({"model.max_steps": 2} if model in TRAINED else {})}
         if "model.questions" in cell:
             changes["model.questions"] = {stand_in(name): text for name, text in cell["model.questions"].items()}
