@@ -1,10 +1,11 @@
 """What the words of an English mention, and those around it, say of it. No tagger is needed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from bench_harness import Document, Span
 
@@ -30,7 +31,8 @@ PRONOUNS = {
     for word in words.split()
 }
 PREPOSITIONS = _words("in on at of for to from by with into near inside outside over during about as off after under")
-DEFINITE, INDEFINITE = _words("the this that these those"), _words("a an another")
+DEFINITE = _words("the this that these those")
+INDEFINITE = _words("a an another")
 POSSESSIVE = _words("his her its their my our your 's ’s")
 FEMALE = _words("woman girl mother mom mum mommy daughter sister wife actress lady maid widow queen starlet girlfriend")
 MALE = _words("man boy father dad son brother husband actor king gunman spokesman boyfriend businessman")
@@ -49,19 +51,62 @@ TIME = re.compile(
     r"\b(\w+day|yesterday|tonight|night|morning|evening|afternoon|weekend|(hour|week|month|year|minute|season)s?|"
     r"[ap]\.?m|january|february|march|april|june|july|august|september|october|november|december|(19|20)\d\d)\b"
 )
+PARTICLES = PREPOSITIONS | _words("up down out away back around through against")
+_PARADIGMS = """
+be is was were are been am, have has had, do did done, go went gone, say said, make made, take took taken,
+get got gotten, give gave given, come came, see saw seen, know knew known, find found, tell told, leave left, win won,
+lose lost, buy bought, sell sold, pay paid, hold held, bring brought, lead led, run ran, fall fell fallen,
+rise rose risen, strike struck, shoot shot, shake shook shaken, steal stole stolen, catch caught, break broke broken,
+begin began begun, choose chose chosen, flee fled, feel felt, send sent, meet met, speak spoke spoken,
+write wrote written, drive drove driven, throw threw thrown, fight fought, sink sank sunk, beat beaten, become became,
+man men, woman women, child children, he him, she her, they them, we us, i me
+"""
+IRREGULAR = {form: forms.split()[0] for forms in _PARADIGMS.split(",") for form in forms.split()}
+"""The lemmas of common words whose forms a stemmer cannot relate."""
+
+Form = Literal["pronoun", "proper noun", "nominal"]
+
+
+@lru_cache(maxsize=1)
+def _stemmer() -> Any:
+    from nltk.stem.porter import PorterStemmer
+
+    return PorterStemmer()
+
+
+@lru_cache(maxsize=65_536)
+def stem(word: str) -> str:
+    """What the forms of a word share, in lower case. It stands in for the lemma."""
+    lower = word.lower()
+    return str(_stemmer().stem(IRREGULAR.get(lower, lower)))
+
+
+def head_stem(tokens: Sequence[str]) -> str:
+    """The stem of a mention's head, which is its last word before any preposition, particle, comma or clause."""
+    head = ""
+    for token in tokens:
+        word = re.sub(r"['’]s?$", "", token)
+        if head and (word.lower() in PARTICLES or word in (",", "(", "who", "whom", "which", "that")):
+            break
+        if re.search(r"\w", word) and not (head and word.lower() in DEFINITE | INDEFINITE):
+            head = "" if word.lower() in PREPOSITIONS else word
+    return stem(head or " ".join(tokens))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
+    """What the rules know of one mention."""
+
     span: Span
     sentence: int
     words: tuple[str, ...]
     """In lower case, without punctuation, a leading preposition or article, or a possessive ending."""
     head: str
-    form: Literal["pronoun", "proper noun", "nominal"]
+    form: Form
     sort: str
     """`person`, `group`, `time`, `thing`, or a pronoun's group."""
     gender: str
+    """`he`, `she`, or empty where it is not known."""
     plural: bool
     determiner: str
     """`definite`, `indefinite`, `possessive` or `none`."""
@@ -71,35 +116,35 @@ class Profile:
 
 @lru_cache(maxsize=64)
 def profiles(document: Document) -> tuple[Profile, ...]:
+    """A profile for each of a document's mentions."""
     return tuple(_profile(document, span) for span in document.mentions)
 
 
 def _profile(document: Document, span: Span) -> Profile:
-    raw = document.tokens[span.first : span.last + 1]
-    tokens = [word for token in raw if (word := re.sub(r"['’](s|d|ll|re|ve|m)?$", "", token).strip("\"“”'.,()"))]
-    tokens = tokens or list(raw)
-    determiner, before = _left_of(document, span)
-    while len(tokens) > 1 and (first := tokens[0].lower()) in PREPOSITIONS | DEFINITE | INDEFINITE | POSSESSIVE:
-        determiner, before = _determiner(first) or determiner, first if first in PREPOSITIONS else before
-        tokens.pop(0)
+    tokens, determiner, before = _noun_phrase(document, span)
     words = tuple(token.lower() for token in tokens)
-    end = next((i for i, word in enumerate(words) if i and word in PREPOSITIONS), len(words))
+    end = next((i for i, word in enumerate(words) if i > 0 and word in PREPOSITIONS), len(words))
     head = words[end - 1]
     noun = head.rpartition("-")[2]
     plural = noun in ("men", "women", "people", "children") or bool(re.search(r"[^sui']s$", noun))
-    gender = "she" if noun in FEMALE else "he" if noun in MALE else ""
-    is_role = bool(gender or noun in PERSON or (noun not in THING and re.search(r"...(er|or|ist|ian|man)$", noun)))
-    is_role = is_role or _is_described_as_person(document, span)
-    form: Literal["pronoun", "proper noun", "nominal"] = "nominal"
+    gender = _gender(noun)
+    is_capitalised = tokens[end - 1][:1].isupper()
+
+    form: Form
     if len(words) == 1 and head in PRONOUNS and tokens[0] != "US":
-        form, sort = "pronoun", PRONOUNS[head]
-        gender, plural = sort if sort in ("he", "she") else "", sort in ("they", "we")
-    elif tokens[end - 1][:1].isupper() and not (gender or noun in PERSON) and not _is_common(document, tokens[end - 1]):
-        named = determiner == "none" and before not in ("in", "at", "near", "into") and NOT_A_NAME.isdisjoint(words)
-        form, sort = "proper noun", "time" if TIME.search(head) else "person" if named else "group"
-        plural = plural and not named
+        form = "pronoun"
+        sort = PRONOUNS[head]
+        gender = sort if sort in ("he", "she") else ""
+        plural = sort in ("they", "we")
+    elif is_capitalised and not gender and noun not in PERSON and not _is_common(document, head):
+        form = "proper noun"
+        follows_a_place_word = before in ("in", "at", "near", "into")
+        names_a_person = determiner == "none" and not follows_a_place_word and NOT_A_NAME.isdisjoint(words)
+        sort = _sort_of_name(head, names_a_person=names_a_person)
+        plural = plural and not names_a_person
     else:
-        sort = "person" if is_role else "time" if TIME.search(head) else "group" if noun in GROUP else "thing"
+        form = "nominal"
+        sort = "person" if _is_described_as_person(document, span) else _sort_of_noun(head, noun)
     return Profile(
         span=span,
         sentence=document.sentences[span.first],
@@ -114,18 +159,58 @@ def _profile(document: Document, span: Span) -> Profile:
     )
 
 
+def _noun_phrase(document: Document, span: Span) -> tuple[list[str], str, str]:
+    """A mention's bare tokens, its kind of determiner, and the word before its noun phrase."""
+    raw = document.tokens[span.first : span.last + 1]
+    bare = (re.sub(r"['’](s|d|ll|re|ve|m)?$", "", token).strip("\"“”'.,()") for token in raw)
+    tokens = [token for token in bare if token] or list(raw)
+    determiner, before = _left_of(document, span)
+    while len(tokens) > 1:
+        first = tokens[0].lower()
+        if first in PREPOSITIONS:
+            before = first
+        elif kind := _determiner(first):
+            determiner = kind
+        else:
+            break
+        tokens.pop(0)
+    return tokens, determiner, before
+
+
+def _gender(noun: str) -> str:
+    if noun in FEMALE:
+        return "she"
+    return "he" if noun in MALE else ""
+
+
+def _sort_of_name(head: str, *, names_a_person: bool) -> str:
+    if TIME.search(head):
+        return "time"
+    return "person" if names_a_person else "group"
+
+
+def _sort_of_noun(head: str, noun: str) -> str:
+    ends_as_a_role = noun not in THING and re.search(r"...(er|or|ist|ian|man)$", noun)
+    if _gender(noun) or noun in PERSON or ends_as_a_role:
+        return "person"
+    if TIME.search(head):
+        return "time"
+    return "group" if noun in GROUP else "thing"
+
+
 def _is_described_as_person(document: Document, span: Span) -> bool:
     """`a 38-year-old resident`; `the pick, who`."""
-    left, right = (
-        " ".join(document.tokens[max(0, span.first - 8) : span.last + 1]),
-        document.tokens[span.last + 1 :][:2],
-    )
+    left = " ".join(document.tokens[max(0, span.first - 8) : span.last + 1])
+    right = document.tokens[span.last + 1 : span.last + 3]
     return bool(re.search(r"year\W+old( \w+){1,3}$", left)) or right[:1] == ("who",) or right == (",", "who")
 
 
-def _is_common(document: Document, token: str) -> bool:
-    """Whether a capital is only a headline's or a sentence's."""
-    return re.search(rf"(?<![\w/.-]){re.escape(token.lower())}(?![\w/-]|\.\w)", document.text) is not None
+@lru_cache(maxsize=4096)
+def _is_common(document: Document, word: str) -> bool:
+    """Whether a word also stands in lower case, so that its capital is only a headline's or a sentence's."""
+    if word not in document.text:
+        return False
+    return re.search(rf"(?<![\w/.-]){re.escape(word)}(?![\w/-]|\.\w)", document.text) is not None
 
 
 def _determiner(word: str) -> str:
@@ -134,12 +219,11 @@ def _determiner(word: str) -> str:
 
 
 def _left_of(document: Document, span: Span) -> tuple[str, str]:
-    tokens, sentences = document.tokens, document.sentences
-    left = [
-        tokens[i].lower() for i in range(max(0, span.first - 5), span.first) if sentences[i] == sentences[span.first]
-    ]
-    left = [*reversed(left), "^"]
-    reach = 1 if tokens[span.first][:1].isupper() else 4  # A name's article stands right before it.
+    """The kind of determiner that stands before a mention, and the word before that. `^` is a sentence's start."""
+    sentence = document.sentences[span.first]
+    near = reversed(range(max(0, span.first - 5), span.first))
+    left = [*(document.tokens[i].lower() for i in near if document.sentences[i] == sentence), "^"]
+    reach = 1 if document.tokens[span.first][:1].isupper() else 4  # A name's article stands right before it.
     for word, earlier in pairwise(left[: reach + 1]):
         if kind := _determiner(word):
             return kind, earlier

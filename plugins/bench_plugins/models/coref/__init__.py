@@ -6,6 +6,7 @@ from bench_harness import Component
 from bench_plugins.models.coref.options import (
     CoreNlpOptions,
     PairFeatureOptions,
+    SameLemmaOptions,
     SieveOptions,
     SpanOptions,
     StreamlineOptions,
@@ -21,6 +22,13 @@ COMPONENTS: list[Component[Any]] = [
         revision="0.1.0",
     ),
     Component(
+        name="same-lemma",
+        build=f"{__name__}.rules:SameLemma",
+        summary="Mentions corefer if their heads have the same lemma",
+        options=SameLemmaOptions,
+        revision="0.2.0",
+    ),
+    Component(
         name="sieve",
         build=f"{__name__}.rules:Sieve",
         summary="A multi-pass sieve on gold mentions",
@@ -32,7 +40,7 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.corenlp:CoreNlp",
         summary="The Multi-Pass Sieve on your CoreNLP server",
         options=CoreNlpOptions,
-        revision="0.1.0",
+        revision="0.2.0",
     ),
     Component(
         name="streamline",

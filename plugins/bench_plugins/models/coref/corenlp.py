@@ -3,9 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
-from bench_harness import Answer, Classify, Context, Document, Model, Query, UserError, import_extra
+from typing_extensions import override
+
+from bench_harness import Annotate, Answer, Classify, Context, Document, Model, Query, UserError, import_extra
+from bench_plugins.chains import documents_of
 from bench_plugins.models.coref.options import CoreNlpOptions
 from bench_plugins.models.coref.rules import pair_of, scored
 
@@ -15,60 +18,125 @@ PROPERTIES = {
     "ssplit.eolonly": "true",
     "outputFormat": "json",
 }
-START = "Start one with `java -mx8g -cp '*' edu.stanford.nlp.pipeline.StanfordCoreNLPServer`, or set model.url."
+PARSERS = {
+    "server": {},
+    "pcfg": {"parse.model": "edu/stanford/nlp/models/lexparser/englishPCFG.ser.gz"},
+    "shift-reduce": {"parse.model": "edu/stanford/nlp/models/srparser/englishSR.ser.gz"},
+}
+HOW_TO_START = "Start one as docs/coreference-systems.md says, or set model.url."
+
+
+class Found(NamedTuple):
+    """A mention that CoreNLP found, in the document's token positions."""
+
+    first: int
+    last: int
+    head: int
 
 
 class CoreNlp(Model):
-    """Nothing says which models a server has loaded, so its answers are not cached."""
+    """Sends one request for each document. Nothing says which models a server has, so answers are not cached."""
 
-    kinds = frozenset({Classify})
-    inputs = ("a", "b")
+    kinds = frozenset({Classify, Annotate})
+    traits = frozenset({"ignores-group"})
 
     def __init__(self, options: CoreNlpOptions, context: Context) -> None:
-        self._options, self._httpx = options, import_extra("httpx", extra="http")
+        self._options = options
+        self._httpx = import_extra("httpx", extra="http")
+        self._has_answered = False
 
+    @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
-        chains: dict[Document, dict[int, set[str]]] = {}
-        with self._httpx.Client(timeout=self._options.timeout + 1) as client:
-            for i, query in enumerate(queries):
+        memberships: dict[Document, list[set[int]]] = {}
+        with self._httpx.Client() as client:
+            for position, query in enumerate(queries):
+                if isinstance(query, Annotate):
+                    yield position, Answer(data=self._structure(client, documents_of(query.item)))
+                    continue
                 a, b = pair_of(query)
-                if a.document not in chains:
-                    chains[a.document] = self._chains(client, a.document)
-                found = chains[a.document]
-                yield i, scored(query, bool(found.get(a.index, set()) & found.get(b.index, set())))
+                if a.document not in memberships:
+                    memberships[a.document] = _memberships(a.document, self._chains(client, a.document))
+                chains = memberships[a.document]
+                yield position, scored(query, bool(chains[a.index] & chains[b.index]))
 
-    def _chains(self, client: Any, document: Document) -> dict[int, set[str]]:
-        """The chains that each gold mention is in. The server drops blank tokens and splits at white space."""
+    def _structure(self, client: Any, documents: Sequence[Document]) -> dict[str, Any]:
+        """CoreNLP's own mentions and chains or, where mentions are given, those grouped by its chains."""
+        is_given_mentions = any(document.mentions for document in documents)
+        chains = []
+        for document in documents:
+            found = self._chains(client, document)
+            if is_given_mentions:
+                chains += _given_mentions_by_chain(document, found)
+            else:
+                chains += [[[document.id, *mention] for mention in chain] for chain in found]
+        return {"chains": chains}
+
+    def _chains(self, client: Any, document: Document) -> list[list[Found]]:
+        """The server drops blank tokens and splits at white space, so it is sent neither."""
         written = {i: "\u00a0".join(token.split()) for i, token in enumerate(document.tokens) if token.split()}
         lines = [list(line) for _, line in groupby(written, key=document.sentences.__getitem__)]
+        if not lines:
+            return []
         reply = self._post(client, document, "\n".join(" ".join(written[i] for i in line) for line in lines))
-        chains: dict[int, set[str]] = {}
         try:
             content = reply.json()
             if [len(sentence["tokens"]) for sentence in content["sentences"]] != list(map(len, lines)):
                 raise UserError(f"CoreNLP tokenised {document.id} anew, so its mentions cannot be aligned.")
-            for chain, mentions in content["corefs"].items():
-                for m in mentions:
-                    line = lines[m["sentNum"] - 1]
-                    if (index := document.align(line[m["startIndex"] - 1], line[m["endIndex"] - 2])) is not None:
-                        chains.setdefault(index, set()).add(chain)
-        except (ValueError, LookupError, TypeError) as error:
+            return [[_found(mention, lines) for mention in chain] for chain in content["corefs"].values()]
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise UserError(f"the reply of {self._options.url} for {document.id} is not CoreNLP's JSON.") from error
-        return chains
 
     def _post(self, client: Any, document: Document, text: str) -> Any:
-        url, timeout = self._options.url, self._options.timeout
-        properties = json.dumps({**PROPERTIES, "timeout": str(round(1000 * timeout))})
+        url = self._options.url
+        timeout = self._options.timeout
+        properties = json.dumps({**PROPERTIES, **PARSERS[self._options.parser], "timeout": str(round(1000 * timeout))})
         headers = {"Content-Type": "text/plain; charset=utf-8"}  # Without it the body is URL-decoded.
+        # A server loads its models on the first request, before its own timer starts.
+        patience = timeout + 1 if self._has_answered else 3 * timeout + 1
         try:
-            reply = client.post(url, params={"properties": properties}, content=text.encode(), headers=headers)
+            reply = client.post(
+                url, params={"properties": properties}, content=text.encode(), headers=headers, timeout=patience
+            )
         except self._httpx.TimeoutException as error:
             raise UserError(f"CoreNLP took over {timeout:g} s on {document.id}. Raise model.timeout.") from error
         except (self._httpx.HTTPError, self._httpx.InvalidURL) as error:
-            raise UserError(f"no CoreNLP server answers at {url} ({error}). {START}") from error
+            raise UserError(f"no CoreNLP server answers at {url} ({error}). {HOW_TO_START}") from error
         if reply.status_code != 200:
             raise UserError(
                 f"CoreNLP refused {document.id} with status {reply.status_code}: {reply.text.strip()[:200]} "
                 "It needs its English models, a long enough model.timeout and a large enough -maxCharLength."
             )
+        self._has_answered = True
         return reply
+
+
+def _found(mention: dict[str, int], lines: Sequence[Sequence[int]]) -> Found:
+    """CoreNLP counts sentences and tokens from 1, and its `endIndex` is past the mention."""
+    line = lines[mention["sentNum"] - 1]
+    first = line[mention["startIndex"] - 1]
+    last = line[mention["endIndex"] - 2]
+    head = line[mention["headIndex"] - 1] if "headIndex" in mention else last
+    return Found(first, last, head if first <= head <= last else last)
+
+
+def _memberships(document: Document, chains: Sequence[Sequence[Found]]) -> list[set[int]]:
+    """For each given mention, the chains that have a mention which aligns with it."""
+    exact = {(span.first, span.last): index for index, span in enumerate(document.mentions)}
+    memberships: list[set[int]] = [set() for _ in document.mentions]
+    for number, chain in enumerate(chains):
+        for first, last, _ in chain:
+            index = exact[first, last] if (first, last) in exact else document.align(first, last)
+            if index is not None:
+                memberships[index].add(number)
+    return memberships
+
+
+def _given_mentions_by_chain(document: Document, chains: Sequence[Sequence[Found]]) -> list[list[list[Any]]]:
+    """A given mention goes to the chain that has its very span, else to the longest that aligns with it."""
+    exact = {(found.first, found.last): number for number, chain in enumerate(chains) for found in chain}
+    grouped: dict[int, list[list[Any]]] = {}
+    for index, (span, numbers) in enumerate(zip(document.mentions, _memberships(document, chains), strict=True)):
+        longest = max(sorted(numbers), key=lambda number: len(chains[number]), default=-1 - index)
+        chain = exact.get((span.first, span.last), longest)
+        grouped.setdefault(chain, []).append([document.id, span.first, span.last])
+    return list(grouped.values())

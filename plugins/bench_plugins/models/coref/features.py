@@ -1,26 +1,27 @@
 """Named yes-or-no features of a pair of mentions, for linear models."""
 
-from bench_harness import Mention
+from itertools import islice
+
+from bench_harness import Document, Mention
 from bench_plugins.mentions import Profile
-from bench_plugins.models.coref.sieve import resolve
+from bench_plugins.models.coref.sieve import Chains, resolve
 
-
-def _class(m: Profile) -> str:
-    return f"{m.form.split()[0]}/{m.sort}{'/plural' if m.plural else ''}"
-
-
-def _bucket(number: int) -> int:
-    return number if number < 4 else min(number.bit_length() + 1, 8)
+LONG_GAP = 64
+"""Gaps of this many words, or more, all fall in the last bucket."""
 
 
 def named_features(first: Mention, second: Mention, *, sieve: bool = False) -> list[str]:
-    """No name holds a space. With `sieve`, what the sieve made of the pair is among them."""
+    """The names of the features that a pair has. No name holds a space.
+
+    With `sieve`, what the sieve made of the pair is among them.
+    """
     i, j = sorted((first.index, second.index))
     chains = resolve(first.document)
-    a, b = chains.mentions[i], chains.mentions[j]
-    gap, forms = chains.between(i, j).split(), f"{a.form}+{b.form}"
-    shared = set(a.words) & set(b.words)
-    match = "same" if a.words == b.words else "head" if a.head == b.head else "word" if shared else "none"
+    a = chains.mentions[i]
+    b = chains.mentions[j]
+    gap = _words_between(first.document, a, b)
+    forms = f"{a.form}+{b.form}"
+    match = _match(a, b)
     names = [
         f"classes={_class(a)}+{_class(b)}",
         f"match={match}",
@@ -42,8 +43,41 @@ def named_features(first: Mention, second: Mention, *, sieve: bool = False) -> l
         f"kinds={a.span.kind == b.span.kind}",
     ]
     if sieve:
-        joined, people = i in chains.chain[j], chains.is_person(i) + chains.is_person(j)
-        sizes = sorted(min(len(chains.chain[n]), 3) for n in (i, j))
-        names += [f"sieve={joined}", f"sieve={joined},{forms}", f"pass={chains.links.get((i, j))}"]
-        names += [f"people={people},{joined}", f"sizes={sizes},{people},{joined}"]
+        names += _sieve_features(chains, i, j, forms)
     return ["_".join(name.split()) for name in names]
+
+
+def _sieve_features(chains: Chains, i: int, j: int, forms: str) -> list[str]:
+    joined = i in chains.chain[j]
+    people = sum(chains.is_person(position) for position in (i, j))
+    sizes = sorted(min(len(chains.chain[position]), 3) for position in (i, j))
+    return [
+        f"sieve={joined}",
+        f"sieve={joined},{forms}",
+        f"pass={chains.links.get((i, j))}",
+        f"people={people},{joined}",
+        f"sizes={sizes},{people},{joined}",
+    ]
+
+
+def _words_between(document: Document, a: Profile, b: Profile) -> list[str]:
+    """The words between two mentions, in lower case, up to `LONG_GAP` of them."""
+    positions = range(a.span.last + 1, b.span.first)
+    return list(islice((word for at in positions for word in document.tokens[at].lower().split()), LONG_GAP))
+
+
+def _match(a: Profile, b: Profile) -> str:
+    if a.words == b.words:
+        return "same"
+    if a.head == b.head:
+        return "head"
+    return "word" if set(a.words) & set(b.words) else "none"
+
+
+def _class(mention: Profile) -> str:
+    name = f"{mention.form.split()[0]}/{mention.sort}"
+    return f"{name}/plural" if mention.plural else name
+
+
+def _bucket(number: int) -> int:
+    return number if number < 4 else min(number.bit_length() + 1, 8)

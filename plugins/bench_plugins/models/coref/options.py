@@ -9,19 +9,41 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class StringMatchOptions(Options):
+    """The options of `string-match`."""
+
     match: Literal["string", "last-word"] = option("string", "What must be the same, bar letter case.")
 
 
+class SameLemmaOptions(Options):
+    """The options of `same-lemma`."""
+
+    spacy: str | None = option(
+        None, "A spaCy model, such as en_core_web_sm, to find heads and lemmas. By default rules and a stemmer do."
+    )
+
+
 class SieveOptions(Options):
+    """The options of `sieve`."""
+
     off: tuple[str, ...] = option((), "Passes to turn off, by name.")
 
 
 class CoreNlpOptions(Options):
+    """The options of `corenlp`."""
+
     url: str = option("http://localhost:9000", "The CoreNLP server, which you start.", affects="nothing")
     timeout: float = option(60, "Seconds to wait for a document.", affects="nothing", gt=0)
+    parser: Literal["server", "pcfg", "shift-reduce"] = option(
+        "server",
+        "The parser to ask for; by default the server chooses. shift-reduce is far faster, and needs the "
+        "models-english jar.",
+        since="0.2.0",
+    )
 
 
 class SpanOptions(TrainingOptions, WeightsOptions):
+    """The options of `e2e-coref`."""
+
     encoder: str = option(SMALL_ENCODER, "Any encoder, by hub name or folder.")
     epochs: int = option(8, "Passes over the documents. The best on the tuning data is kept.", ge=1)
     train_batch_size: int = option(4, "Documents in a batch, over all processes.", ge=1)
@@ -29,13 +51,31 @@ class SpanOptions(TrainingOptions, WeightsOptions):
 
 
 class StreamlineOptions(SpanOptions):
+    """The options of `streamline`."""
+
     encoder: str = option("FacebookAI/roberta-base", "Any encoder, by hub name or folder.")
     epochs: int = option(5, "Passes over the documents. The best on the tuning data is kept.", ge=1)
 
 
+class LinkingOptions(WeightsOptions):
+    """The options of `entity-ranker`."""
+
+    encoder: str = option(SMALL_ENCODER, "The frozen encoder, by hub name or folder.")
+    epochs: int = option(6, "Passes over the data.", ge=1)
+
+
 class PairFeatureOptions(WeightsOptions):
+    """The options of `pair-features`."""
+
     encoder: str = option("FacebookAI/roberta-base", "The frozen encoder whose attention and states are features.")
     c: float = option(0.01, "The inverse strength of the L2 penalty.", gt=0)
     closure: float = option(
         0.5, "How far a pair's score moves towards its best path's, via other mentions.", affects="answers", ge=0, le=1
+    )
+    reach: int | None = option(
+        None,
+        "Read two mentions together only if they are at most this many sentences apart. `none` is always, which is "
+        "slow on whole documents.",
+        ge=0,
+        since="0.2.0",
     )

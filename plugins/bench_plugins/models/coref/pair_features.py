@@ -7,135 +7,126 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from typing_extensions import override
 
-from bench_harness import (
-    Answer,
-    Array,
-    Classify,
-    Context,
-    Document,
-    Mention,
-    Model,
-    Query,
-    Training,
-    UserError,
-    progress,
-)
+from bench_harness import Answer, Array, Classify, Context, Document, Mention, Query, Training, UserError, progress
+from bench_plugins.models.coref.encoded import EncoderModel
 from bench_plugins.models.coref.features import named_features
 from bench_plugins.models.coref.options import PairFeatureOptions
 from bench_plugins.models.coref.rules import pair_of, scored
-from bench_plugins.models.hf.weights import Weights
 
 if TYPE_CHECKING:
-    from bench_plugins.models.coref.reading import Reader
+    from bench_plugins.models.coref.attention import PairReader
 
 Pair = tuple[Mention, Mention]
 NAMED_SCALE = 3.0
 """Named features are penalised less than the encoder's standardised ones."""
+SOURCES_AT_ONCE = 256
 
 
-class PairFeatures(Model):
+class PairFeatures(EncoderModel):
+    """The checkpoint is a weight for each feature, as JSON."""
+
     kinds = trainable = needs_fit = frozenset({Classify})
     inputs = ("a", "b")
 
     def __init__(self, options: PairFeatureOptions, context: Context) -> None:
-        self._options, self._weights = options, Weights(options.encoder, options)
-
-    def fingerprint(self) -> Mapping[str, Any]:
-        return {"revision": self._weights.revision}
-
-    def former_fingerprint(self) -> Mapping[str, Any]:
-        return {"revision": self._weights.former_revision}
-
-    def describe(self) -> Mapping[str, Any]:
-        return self._weights.describe()
+        super().__init__(options.encoder, options)
+        self._options = options
+        if options.closure == 0:
+            self.traits = frozenset({"ignores-group"})
 
     @cached_property
-    def _reader(self) -> "Reader":
-        from bench_plugins.models.coref.reading import Reader
+    def _reader(self) -> "PairReader":
+        from bench_plugins.models.coref.attention import PairReader
 
-        return Reader(self._weights, self._weights.source, attn_implementation="eager")
+        return PairReader(self._weights, self._options.reach)
 
-    def _encoded(self, pairs: Sequence[Pair]) -> Array:
-        """For pairs of one document: each head's attention either way, and each layer's cosine."""
-        import torch
-
-        document, reader = pairs[0][0].document, self._reader
-        places = [tuple(document.sentences[mention.span.first] for mention in pair) for pair in pairs]
-        rows = {}
-        for sentences in dict.fromkeys(places):
-            passage = reader.passage(document, sentences)
-            ids, column = passage.ids[: reader.room], {index: n for n, index in enumerate(passage.pieces)}
-            member = torch.zeros(len(column), len(ids) + 2, device=reader.network.device)
-            for index, pieces in passage.pieces.items():
-                member[column[index], [min(piece, len(ids) - 1) + 1 for piece in pieces]] = 1
-            mean = member / member.sum(1, keepdim=True)
-            with torch.inference_mode():
-                output = reader.run(ids, output_attentions=True, output_hidden_states=True)
-            attention = (mean @ torch.cat(output.attentions).flatten(0, 1).float() @ member.T).sqrt()
-            states = torch.cat(output.hidden_states).float()
-            spans = torch.nn.functional.normalize(mean @ (states - states[:, 1:-1].mean(1, keepdim=True)), dim=2)
-            table = torch.cat([attention, attention.mT, spans @ spans.mT]).cpu().numpy()
-            for n, (a, b) in enumerate(pairs):
-                if places[n] == sentences:
-                    rows[n] = table[:, column[a.index], column[b.index]]
-        return np.array([rows[n] for n in range(len(pairs))])
-
+    @override
     def fit(self, training: Training) -> Mapping[str, Any]:
         from scipy import sparse
         from sklearn.feature_extraction import DictVectorizer
         from sklearn.linear_model import LogisticRegression
 
         lessons = training.lessons(0)
-        documents, blocks = _by_document([lesson.query for lesson in lessons]), []
-        gold = [bool(lessons[i].target) for pairs in documents for i in pairs]
+        documents = _by_document([lesson.query for lesson in lessons])
+        gold = [bool(lessons[position].target) for pairs in documents for position in pairs]
         if len(set(gold)) < 2:
             raise UserError("pair-features needs both positive and negative pairs to fit on.")
-        with progress("encoding", total=len(documents)) as bar:
-            for pairs in documents:
-                blocks.append(self._encoded(list(pairs.values())))
-                bar.update(1)
-        dense, vectoriser = np.concatenate(blocks), DictVectorizer()
+
+        encoded = self._encode_all(documents)
+        centre = encoded.mean(0)
+        spread = encoded.std(0) + 1e-6
+        encoded -= centre
+        encoded /= spread
+        vectoriser = DictVectorizer()
         names = (named_features(*pair, sieve=True) for pairs in documents for pair in pairs.values())
         named = vectoriser.fit_transform(dict.fromkeys(row, NAMED_SCALE) for row in names)
-        centre, spread = dense.mean(0), dense.std(0) + 1e-6
-        features = sparse.hstack([sparse.csr_array((dense - centre) / spread), named], format="csr")
+        features = sparse.hstack([sparse.csr_array(encoded), sparse.csr_array(named)], format="csr")
         fitted = LogisticRegression(C=self._options.c, max_iter=1000).fit(features, gold)
-        own, rest = np.split(fitted.coef_[0], [dense.shape[1]])
+
+        encoded_weights, named_weights = np.split(fitted.coef_[0], [encoded.shape[1]])
         content = {
-            "encoded": (own / spread).tolist(),
-            "named": dict(zip(vectoriser.feature_names_, (NAMED_SCALE * rest).tolist(), strict=True)),
-            "bias": float(fitted.intercept_[0] - own / spread @ centre),
+            "encoded": (encoded_weights / spread).tolist(),
+            "named": dict(zip(vectoriser.feature_names_, (NAMED_SCALE * named_weights).tolist(), strict=True)),
+            "bias": float(fitted.intercept_[0] - encoded_weights / spread @ centre),
         }
         (training.folder / "weights.json").write_text(json.dumps(content), encoding="utf-8")
         return {"features": features.shape[1]}
 
+    def _encode_all(self, documents: Sequence[Mapping[int, Pair]]) -> Array:
+        blocks = []
+        with progress("encoding", total=len(documents)) as bar:
+            for pairs in documents:
+                blocks.append(self._reader.features(list(pairs.values())))
+                bar.update(1)
+        return np.concatenate(blocks)
+
+    @override
     def restore(self, folder: Path) -> None:
         self._fitted = json.loads((folder / "weights.json").read_bytes())
 
+    @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
         from scipy.special import expit
 
+        named_weights = self._fitted["named"]
         for by_position in _by_document(queries):
-            pairs, fitted = list(by_position.values()), self._fitted
-            named = [sum(fitted["named"].get(name, 0) for name in named_features(*pair, sieve=True)) for pair in pairs]
-            scores = expit(self._encoded(pairs) @ fitted["encoded"] + named + fitted["bias"])
+            pairs = list(by_position.values())
+            named = [sum(named_weights.get(name, 0) for name in named_features(*pair, sieve=True)) for pair in pairs]
+            encoded = np.einsum("pf,f->p", self._reader.features(pairs), self._fitted["encoded"])
+            scores = expit(encoded + named + self._fitted["bias"])
             closed = close_chains([(a.index, b.index) for a, b in pairs], scores, self._options.closure)
-            yield from ((i, scored(queries[i], score)) for i, score in zip(by_position, closed, strict=True))
+            for position, score in zip(by_position, closed, strict=True):
+                yield position, scored(queries[position], score)
 
 
 def _by_document(queries: Sequence[Query]) -> list[dict[int, Pair]]:
+    """For each document, its pairs by the positions of their queries."""
     documents: dict[Document, dict[int, Pair]] = {}
-    for i, pair in enumerate(map(pair_of, queries)):
-        documents.setdefault(pair[0].document, {})[i] = pair
+    for position, query in enumerate(queries):
+        a, b = pair_of(query)
+        documents.setdefault(a.document, {})[position] = (a, b)
     return list(documents.values())
 
 
 def close_chains(pairs: Sequence[tuple[int, int]], scores: Array, share: float) -> Array:
     """Move each score towards that of the best path between its mentions, where a path's score is a product."""
-    first, second = np.array(pairs).T
-    best = np.zeros((second.max() + 1,) * 2)
-    best[first, second] = best[second, first] = scores
-    for via in range(len(best)):
-        best = np.maximum(best, np.outer(best[via], best[via]))
-    return np.asarray(scores + share * (best[first, second] - scores))
+    from scipy.sparse import csgraph, csr_array
+
+    if share == 0:
+        return scores
+    ends = np.array(pairs, dtype=np.int32)
+    size = ends.max() + 1
+    distinct, positions = np.unique(ends, axis=0, return_index=True)
+    lengths = -np.log(scores[positions].clip(min=1e-300))
+    graph = csr_array((lengths, (distinct[:, 0], distinct[:, 1])), shape=(size, size))
+
+    first, second = ends.T
+    best = scores.copy()
+    for start in range(0, size, SOURCES_AT_ONCE):
+        end = min(size, start + SOURCES_AT_ONCE)
+        distances = csgraph.dijkstra(graph, directed=False, indices=range(start, end))
+        here = (start <= first) & (first < end)
+        best[here] = np.maximum(scores[here], np.exp(-distances[first[here] - start, second[here]]))
+    return np.asarray(scores + share * (best - scores))

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from bench_harness import Document, Span, UserError
+from bench_harness import Document, UserError
+from bench_plugins.chains import extent, sentence_extents
 from bench_plugins.models.hf.loading import from_pretrained, load_network, position_limit
 from bench_plugins.models.hf.weights import Weights
 
@@ -22,34 +25,39 @@ class Passage:
 
 
 class Reader:
+    """An encoder and its tokenizer. `source` says where the network's weights are, which may be a checkpoint."""
+
     def __init__(self, weights: Weights, source: Mapping[str, Any], **settings: Any) -> None:
         if weights.family in ("causal", "seq2seq"):
             raise UserError(f"model.encoder must be an encoder such as BERT, and {weights.name} is {weights.family}.")
         self.tokenizer = from_pretrained(AutoTokenizer, weights.source)
         self.network, _ = load_network(AutoModel, source, weights.options, **settings)
         wrapped = self.tokenizer.encode("a")
-        self._start, self._end = wrapped[0], wrapped[-1]
+        self._start = wrapped[0]
+        self._end = wrapped[-1]
         self.room = position_limit(weights.config, self.tokenizer) - 2
+        """The most pieces that the network reads at once, beside its start and end tokens."""
 
     def passage(self, document: Document, sentences: Iterable[int]) -> Passage:
-        text, ranges = "", {}
+        """These sentences, joined by spaces. A mention is cut at the end of the sentence in which it starts."""
+        text = ""
+        extents = {}
         for sentence in sorted(set(sentences)):
-            tokens = [i for i, number in enumerate(document.sentences) if number == sentence]
-            start, end = document.offsets[tokens[0]][0], document.offsets[tokens[-1]][1]
-            ranges[sentence] = (len(text) + bool(text) - start, end)
-            text += " " * bool(text) + document.text[start:end]
-        settings = {"add_special_tokens": False, "split_special_tokens": True, "return_offsets_mapping": True}
-        encoded = self.tokenizer(text, **settings)
+            start, end = sentence_extents(document)[sentence]
+            if text:
+                text += " "
+            shift = len(text) - start
+            text += document.text[start:end]
+            for index in _mentions_by_sentence(document).get(sentence, ()):
+                left, right = extent(document, document.mentions[index])
+                extents[index] = (left + shift, min(right, end) + shift)
 
-        def pieces(span: Span) -> list[int]:
-            shift, limit = ranges[document.sentences[span.first]]
-            start, end = document.offsets[span.first][0] + shift, min(document.offsets[span.last][1], limit) + shift
-            return [n for n, (left, right) in enumerate(encoded["offset_mapping"]) if left < end and right > start] or [
-                0
-            ]
-
-        inside = {i: span for i, span in enumerate(document.mentions) if document.sentences[span.first] in ranges}
-        return Passage(encoded["input_ids"] or [self._end], {i: pieces(span) for i, span in inside.items()})
+        encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True)
+        piece_starts, piece_ends = np.array(encoded["offset_mapping"]).reshape(-1, 2).T
+        pieces = {}
+        for index, (left, right) in extents.items():
+            pieces[index] = np.flatnonzero((piece_starts < right) & (piece_ends > left)).tolist() or [0]
+        return Passage(encoded["input_ids"] or [self._end], pieces)
 
     def run(self, ids: Sequence[int], **settings: Any) -> Any:
         """The network's output for pieces that fit. Position 0 is the start token."""
@@ -57,6 +65,17 @@ class Reader:
 
     def states(self, passage: Passage, layers: int) -> torch.Tensor:
         """For each of the last layers, a row for each piece. A long passage is read in windows that do not overlap."""
-        windows = (passage.ids[at : at + self.room] for at in range(0, len(passage.ids), self.room))
-        outputs = (self.run(window, output_hidden_states=True).hidden_states[-layers:] for window in windows)
-        return torch.cat([torch.cat(output)[:, 1:-1] for output in outputs], dim=1).float()
+        shape = (layers, len(passage.ids), self.network.config.hidden_size)
+        states = torch.empty(shape, device=self.network.device)
+        for at in range(0, len(passage.ids), self.room):
+            output = self.run(passage.ids[at : at + self.room], output_hidden_states=True)
+            states[:, at : at + self.room] = torch.cat(output.hidden_states[-layers:])[:, 1:-1]
+        return states
+
+
+@lru_cache(maxsize=64)
+def _mentions_by_sentence(document: Document) -> Mapping[int, list[int]]:
+    indexes: dict[int, list[int]] = {}
+    for index, span in enumerate(document.mentions):
+        indexes.setdefault(document.sentences[span.first], []).append(index)
+    return indexes

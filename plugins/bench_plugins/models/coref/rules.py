@@ -1,52 +1,128 @@
-"""Coreference by rule: `string-match` and `sieve`."""
+"""Coreference by rule: `string-match`, `same-lemma` and `sieve`. Each answers about pairs, and clusters documents."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
-from bench_harness import Answer, Classify, Context, Mention, Model, Query, UserError, unknown
-from bench_plugins.models.coref.options import SieveOptions, StringMatchOptions
+from typing_extensions import override
+
+from bench_harness import (
+    Annotate,
+    Answer,
+    Classify,
+    Context,
+    Document,
+    Mention,
+    Model,
+    Query,
+    UserError,
+    import_extra,
+    unknown,
+)
+from bench_plugins.chains import require_mentions, scope_of
+from bench_plugins.mentions import head_stem
+from bench_plugins.models.coref.options import SameLemmaOptions, SieveOptions, StringMatchOptions
 from bench_plugins.models.coref.sieve import PASSES, resolve
 
 
 def pair_of(query: Query) -> tuple[Mention, Mention]:
     """The query's mentions, in their document's order."""
     assert isinstance(query, Classify)
-    a, b = query.item.inputs["a"], query.item.inputs["b"]
+    inputs = query.item.inputs
+    if "a" not in inputs or "b" not in inputs:
+        raise UserError(f"this model needs a task with the inputs a, b, or documents; this has {', '.join(inputs)}.")
+    a = inputs["a"]
+    b = inputs["b"]
     if not (isinstance(a, Mention) and isinstance(b, Mention)):
         raise UserError("this model needs `a` and `b` to be mentions in a document, as in CoNLL or cluster files.")
     return (a, b) if a.index < b.index else (b, a)
 
 
 def scored(query: Query, score: float) -> Answer:
+    """The answer that gives a pair this score."""
     assert isinstance(query, Classify)
     return Answer(scores={query.item.space.names[0]: float(score)})
 
 
-class PairRule(Model):
-    kinds = frozenset({Classify})
-    inputs = ("a", "b")
+class Rule(Model):
+    """A system that sorts a document's given mentions into chains. Two mentions corefer if they share one."""
+
+    kinds = frozenset({Classify, Annotate})
+    traits = frozenset({"ignores-group"})
 
     @abstractmethod
-    def corefer(self, a: Mention, b: Mention) -> bool: ...
+    def chains(self, document: Document) -> Sequence[Hashable]:
+        """A name for the chain of each mention."""
 
+    @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
-        return ((i, scored(query, self.corefer(*pair_of(query)))) for i, query in enumerate(queries))
+        if items := [query.item for query in queries if isinstance(query, Annotate)]:
+            require_mentions(items)
+        known: dict[Document, Sequence[Hashable]] = {}
+        for position, query in enumerate(queries):
+            if isinstance(query, Annotate):
+                scope = scope_of(query.item)
+                yield position, Answer(data=scope.structure(self.chains(scope.document)))
+                continue
+            a, b = pair_of(query)
+            for document in (a.document, b.document):
+                if document not in known:
+                    known[document] = self.chains(document)
+            yield position, scored(query, known[a.document][a.index] == known[b.document][b.index])
 
 
-class StringMatch(PairRule):
+def _words_of_mentions(document: Document) -> list[tuple[str, ...]]:
+    return [document.tokens[span.first : span.last + 1] for span in document.mentions]
+
+
+class StringMatch(Rule):
+    """Mentions corefer if their strings, or their last words, are the same in lower case."""
+
     def __init__(self, options: StringMatchOptions, context: Context) -> None:
-        self._part = slice(None) if options.match == "string" else slice(-1, None)
+        self._options = options
 
-    def corefer(self, a: Mention, b: Mention) -> bool:
-        first, second = (m.document.tokens[m.span.first : m.span.last + 1][self._part] for m in (a, b))
-        return " ".join(first).lower() == " ".join(second).lower()
+    @override
+    def chains(self, document: Document) -> Sequence[Hashable]:
+        if self._options.match == "last-word":
+            return [words[-1].lower() for words in _words_of_mentions(document)]
+        return [" ".join(words).lower() for words in _words_of_mentions(document)]
 
 
-class Sieve(PairRule):
+class SameLemma(Rule):
+    """Mentions corefer if their heads have the same lemma (Cybulska and Vossen 2014; Barhom et al. 2019)."""
+
+    def __init__(self, options: SameLemmaOptions, context: Context) -> None:
+        self._options = options
+
+    @cached_property
+    def _parser(self) -> Any:
+        name = self._options.spacy
+        try:
+            return import_extra("spacy", extra="spacy").load(name, exclude=["ner"])
+        except OSError as error:
+            raise UserError(f"spaCy has no model {name}. Run `python -m spacy download {name}`.") from error
+
+    @override
+    def chains(self, document: Document) -> Sequence[Hashable]:
+        mentions = _words_of_mentions(document)
+        if self._options.spacy is None:
+            return [head_stem(words) for words in mentions]
+        lemmas = []
+        for parsed in self._parser.pipe(" ".join(words) for words in mentions):
+            roots = [token.lemma_.lower() for token in parsed if token.dep_ == "ROOT"]
+            lemmas.append(roots[0] if roots else parsed.text)
+        return lemmas
+
+
+class Sieve(Rule):
+    """The passes of `sieve.py`, less those that are turned off."""
+
     def __init__(self, options: SieveOptions, context: Context) -> None:
+        if unknown_passes := [name for name in options.off if name not in PASSES]:
+            raise unknown("pass", unknown_passes[0], PASSES)
         self._off = options.off
-        for name in set(options.off) - set(PASSES):
-            raise unknown("pass", name, PASSES)
 
-    def corefer(self, a: Mention, b: Mention) -> bool:
-        return a.index in resolve(a.document, self._off).chain[b.index]
+    @override
+    def chains(self, document: Document) -> Sequence[Hashable]:
+        return [(document.id, min(chain)) for chain in resolve(document, self._off).chain]

@@ -1,9 +1,10 @@
 """A multi-pass sieve on gold mentions, after Raghunathan et al. 2010.
 
-Each pass is given a mention, and names its antecedent if it finds one. Passes run in order of their precision on
-ECB+ train, and see the chains that earlier passes built.
+Each pass is given a mention's position, `j`, and names its antecedent's, `i`, if it finds one; `b` and `a` are their
+profiles. Passes run in order of their precision on ECB+ train, and see the chains that earlier passes built.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
@@ -11,173 +12,207 @@ from functools import lru_cache
 from bench_harness import Document
 from bench_plugins.mentions import PREPOSITIONS, Profile, profiles
 
+ROLES_JOINED = re.compile(r"(,|and|, and|-? ?turned ?-?)( [\w-]+)?")
+DESCRIPTION_OPENS = re.compile(r"(, \d+ )?(,|-|—) (the|an?)( (?!of|in|at)[^\s,]+){0,4}")
+LINKING_VERB = re.compile(
+    r"\b(is|was|be[ck]omes?|became|as|named|dubbed|called) (the|an?|\S+ ?'s)( (?!of|in|at|by)\S+){0,2}$"
+)
+
 
 class Chains:
+    """A document's chains as far as the passes have built them. At first each mention stands alone."""
+
     def __init__(self, document: Document) -> None:
-        self.document, self.mentions = document, profiles(document)
+        self.document = document
+        self.mentions = profiles(document)
         self.chain = [{i} for i in range(len(self.mentions))]
+        """The positions of all the mentions in each mention's chain."""
         self.links: dict[tuple[int, int], str] = {}
         """The pass that joined each (antecedent, mention)."""
+        self._is_person: dict[tuple[int, str], bool] = {}
 
     def members(self, i: int) -> list[Profile]:
+        """The mentions of this mention's chain."""
         return [self.mentions[n] for n in sorted(self.chain[i])]
 
-    def earlier(self, j: int, sentences: int = 10**6) -> Iterator[tuple[int, Profile]]:
+    def earlier(self, j: int, sentences: float = math.inf) -> Iterator[tuple[int, Profile]]:
         """Mentions that end before this one and are not yet in its chain, nearest first."""
         b = self.mentions[j]
         for i in reversed(range(j)):
             a = self.mentions[i]
             if b.sentence - a.sentence > sentences:
                 return
-            if a.span.last < b.span.first and i not in self.chain[j] and self._kinds_agree(a, b):
+            # Both kinds are empty unless the run asks for gold types.
+            if a.span.last < b.span.first and i not in self.chain[j] and a.span.kind == b.span.kind:
                 yield i, a
 
-    @staticmethod
-    def _kinds_agree(a: Profile, b: Profile) -> bool:
-        return a.span.kind == b.span.kind  # Both are empty unless the run asks for gold types.
-
     def between(self, i: int, j: int) -> str:
+        """The tokens between two mentions, in lower case."""
         return " ".join(self.document.tokens[self.mentions[i].span.last + 1 : self.mentions[j].span.first]).lower()
 
     def is_person(self, i: int, gender: str = "") -> bool:
-        members = self.members(i)
-        if any(m.plural or m.sort in ("it", "time") or (gender and m.gender not in ("", gender)) for m in members):
-            return False
-        return any(m.sort == "person" or m.gender for m in members)
+        """Whether this mention's chain is one person, who may be of this gender."""
+        if (i, gender) not in self._is_person:
+            members = self.members(i)
+            is_other = any(member.plural or member.sort in ("it", "time") for member in members)
+            is_other_gender = bool(gender) and any(member.gender not in ("", gender) for member in members)
+            has_person = any(member.sort == "person" or member.gender for member in members)
+            self._is_person[i, gender] = has_person and not is_other and not is_other_gender
+        return self._is_person[i, gender]
+
+    def is_named(self, i: int) -> bool:
+        """Whether this mention's chain has a proper noun."""
+        return any(member.form == "proper noun" for member in self.members(i))
 
     def salient(self, candidates: Sequence[int]) -> int | None:
         """The likeliest topic: in a long chain, a full name or a role, and no object of a preposition."""
+        return max(candidates, key=lambda i: self._salience(i) - 0.15 * candidates.index(i), default=None)
 
-        def weight(i: int) -> float:
-            m, members = self.mentions[i], self.members(i)
-            is_sure = any(
-                x.gender or (x.sort == "person" and (x.form == "nominal" or len(x.words) > 1)) for x in members
-            )
-            is_first = i == 0 or self.mentions[i - 1].sentence != m.sentence
-            is_object = m.before in ("of", "in", "at", "to", "for", "by", "with", "from", "on")
-            return min(len(members), 3) + 2 * is_sure + is_first - is_object - 0.15 * candidates.index(i)
-
-        return max(candidates, key=weight, default=None)
+    def _salience(self, i: int) -> int:
+        mention = self.mentions[i]
+        members = self.members(i)
+        salience = min(len(members), 3)
+        if any(map(_is_surely_a_person, members)):
+            salience += 2
+        if i == 0 or self.mentions[i - 1].sentence != mention.sentence:
+            salience += 1
+        if mention.before in ("of", "in", "at", "to", "for", "by", "with", "from", "on"):
+            salience -= 1
+        return salience
 
     def join(self, i: int, j: int, name: str) -> None:
+        """Merge two mentions' chains, and note the pass that did it."""
         self.links[i, j] = name
         merged = self.chain[i] | self.chain[j]
         for n in merged:
             self.chain[n] = merged
+        self._is_person.clear()
+
+
+def _is_surely_a_person(mention: Profile) -> bool:
+    is_role_or_full_name = mention.form == "nominal" or len(mention.words) > 1
+    return bool(mention.gender) or (mention.sort == "person" and is_role_or_full_name)
 
 
 def same_string(chains: Chains, j: int) -> int | None:
+    """`the hotel` and `a hotel`."""
     b = chains.mentions[j]
-    return next((i for i, a in chains.earlier(j) if a.words == b.words and b.form != "pronoun"), None)
+    if b.form == "pronoun":
+        return None
+    return next((i for i, a in chains.earlier(j) if a.words == b.words), None)
 
 
 def relative_pronoun(chains: Chains, j: int) -> int | None:
+    """`a farmer who`."""
     b = chains.mentions[j]
     if b.sort not in ("who", "which"):
         return None
     near = [i for i, _ in chains.earlier(j, 0)][:3]
-    if b.sort == "who" and near and not re.fullmatch(r"[\W\d]*", chains.between(near[0], j)):
+    if not near:
+        return None
+    if b.sort == "who" and not re.fullmatch(r"[\W\d]*", chains.between(near[0], j)):
         return next((i for i in near if chains.is_person(i)), near[0])
-    return next(iter(near), None)
+    return near[0]
 
 
 def name_part(chains: Chains, j: int) -> int | None:
     """`Tara Reid` and `Reid`; `Internet Explorer` and `IE`."""
     b = chains.mentions[j]
-    for i, a in chains.earlier(j) if b.form == "proper noun" and b.sort != "time" else ():
+    if b.form != "proper noun" or b.sort == "time":
+        return None
+    for i, a in chains.earlier(j):
+        if a.form != "proper noun":
+            continue
         short, long = sorted((a.words, b.words), key=len)
-        is_acronym = len(long) > 1 and short == ("".join(word[0] for word in long),)
-        if a.form == "proper noun" and (set(short) <= set(long) or is_acronym):
+        is_acronym = len(long) > 1 and short == ("".join(word[:1] for word in long),)
+        if set(short) <= set(long) or is_acronym:
             return i
     return None
 
 
 def same_pronoun(chains: Chains, j: int) -> int | None:
+    """`he` and `his`, at most a sentence apart."""
     b = chains.mentions[j]
-    is_personal = b.sort in ("he", "she", "they", "i", "we", "you")
-    return next((i for i, a in chains.earlier(j, 1) if is_personal and a.sort == b.sort), None)
+    if b.sort not in ("he", "she", "they", "i", "we", "you"):
+        return None
+    return next((i for i, a in chains.earlier(j, 1) if a.sort == b.sort), None)
 
 
 def same_head(chains: Chains, j: int) -> int | None:
+    """`the old hotel` and `the hotel`, unless their numbers differ."""
     b = chains.mentions[j]
-    for i, a in chains.earlier(j) if b.form != "pronoun" else ():
-        first, second = ({word for word in m.words if re.search(r"\d", word)} for m in (a, b))
-        if a.head == b.head and (first <= second or second <= first):
+    if b.form == "pronoun":
+        return None
+    for i, a in chains.earlier(j):
+        if a.head == b.head and (_numbers(a) <= _numbers(b) or _numbers(b) <= _numbers(a)):
             return i
     return None
+
+
+def _numbers(mention: Profile) -> set[str]:
+    return {word for word in mention.words if re.search(r"\d", word)}
 
 
 def apposition(chains: Chains, j: int) -> int | None:
     """`Mark Felt, 95, the former official`; `swimmer turned actress`; `actress Tara Reid`."""
     b = chains.mentions[j]
-    for i, a in list(chains.earlier(j, 0))[:3] if b.form != "pronoun" else ():
-        gap, both_people = chains.between(i, j), chains.is_person(i) and chains.is_person(j)
-        if both_people and a.form == "nominal" and b.form == "proper noun" and not gap:
-            return i
+    if b.form == "pronoun":
+        return None
+    for i, a in list(chains.earlier(j, 0))[:3]:
+        gap = chains.between(i, j)
+        are_people = chains.is_person(i) and chains.is_person(j)
         is_list = a.determiner == "possessive" or (a.gender and b.gender)  # As in `his mother and sister`.
-        if (
-            both_people
-            and b.form == "nominal"
-            and not is_list
-            and re.fullmatch(r"(,|and|, and|-? ?turned ?-?)( [\w-]+)?", gap)
-        ):
+        if are_people and a.form == "nominal" and b.form == "proper noun" and not gap:
             return i
-        describes = re.fullmatch(r"(, \d+ )?(,|-|—) (the|an?)( (?!of|in|at)[^\s,]+){0,4}", gap)
-        if (
-            describes
-            and (a.form, b.form) == ("proper noun", "nominal")
-            and a.before not in PREPOSITIONS
-            and a.sort != "time"
-        ):
+        if are_people and b.form == "nominal" and not is_list and ROLES_JOINED.fullmatch(gap):
+            return i
+        is_free_name = a.form == "proper noun" and a.before not in PREPOSITIONS and a.sort != "time"
+        if is_free_name and b.form == "nominal" and DESCRIPTION_OPENS.fullmatch(gap):
             return i
     return None
 
 
 def predicate(chains: Chains, j: int) -> int | None:
     """`LaRue was an aide`; `known as the bagman`."""
-    b, near = chains.mentions[j], [i for i, _ in chains.earlier(j, 0)]
+    b = chains.mentions[j]
+    near = [i for i, _ in chains.earlier(j, 0)]
     if b.form == "pronoun" or not near:
         return None
-    linking = re.search(
-        r"\b(is|was|be[ck]omes?|became|as|named|dubbed|called) (the|an?|\S+ ?'s)( (?!of|in|at|by)\S+){0,2}$",
-        chains.between(near[0], j),
-    )
-    if linking and chains.is_person(j):
+    if LINKING_VERB.search(chains.between(near[0], j)) and chains.is_person(j):
         return chains.salient([i for i in near if chains.is_person(i, b.gender)])
     return None
 
 
 def personal_pronoun(chains: Chains, j: int) -> int | None:
+    """`he`, `she`, `it` or `they` is the most salient mention nearby that agrees with it."""
     b = chains.mentions[j]
     if b.sort not in ("he", "she", "it", "they") or min(chains.chain[j]) < j:
         return None
     near = chains.earlier(j, 1)
-    if b.gender:
-        people = [i for i, _ in near if chains.is_person(i, b.gender)]
-        subjects = (
-            i
-            for i, a in chains.earlier(j, 0)
-            if not (a.plural or a.gender or a.sort == "time" or a.before in PREPOSITIONS)
-        )
-        return chains.salient(people or list(subjects))
-    fitting = (i for i, a in near if a.plural == b.plural and a.sort != "time")
-    return chains.salient([i for i in fitting if not any(m.gender for m in chains.members(i))])
+    if not b.gender:
+        agreeing = [i for i, a in near if a.plural == b.plural and a.sort != "time"]
+        return chains.salient([i for i in agreeing if not any(member.gender for member in chains.members(i))])
+    if people := [i for i, _ in near if chains.is_person(i, b.gender)]:
+        return chains.salient(people)
+    subjects = [(i, a) for i, a in chains.earlier(j, 0) if a.before not in PREPOSITIONS]
+    return chains.salient([i for i, a in subjects if not a.plural and not a.gender and a.sort != "time"])
 
 
 def definite_role(chains: Chains, j: int) -> int | None:
     """`the actress` is the person that has been named."""
     b = chains.mentions[j]
-    is_named = any(m.form == "proper noun" for m in chains.members(j))
-    if (b.form, b.determiner, b.sort) != ("nominal", "definite", "person") or b.plural or is_named:
+    if (b.form, b.determiner, b.sort) != ("nominal", "definite", "person") or b.plural or chains.is_named(j):
         return None
-    named = (
-        i
-        for i, a in chains.earlier(j, 1)
-        if a.form == "proper noun" and a.before not in PREPOSITIONS
-        if a.sentence < b.sentence or b.before not in PREPOSITIONS
-        if any(len(m.words) > 1 or m.gender for m in chains.members(i))
-    )
-    return chains.salient([i for i in named if chains.is_person(i, b.gender)])
+    candidates = []
+    for i, a in chains.earlier(j, 1):
+        if a.form != "proper noun" or a.before in PREPOSITIONS:
+            continue
+        if a.sentence >= b.sentence and b.before in PREPOSITIONS:
+            continue
+        is_known = any(len(member.words) > 1 or member.gender for member in chains.members(i))
+        if is_known and chains.is_person(i, b.gender):
+            candidates.append(i)
+    return chains.salient(candidates)
 
 
 def late_name(chains: Chains, j: int) -> int | None:
@@ -185,39 +220,41 @@ def late_name(chains: Chains, j: int) -> int | None:
     b = chains.mentions[j]
     if b.form != "proper noun" or b.sort != "person" or len(b.words) < 2:
         return None
-    if any(m.form == "proper noun" and m.span.first < b.span.first for m in chains.members(j)):
+    members = chains.members(j)
+    if any(member.form == "proper noun" and member.span.first < b.span.first for member in members):
         return None
-    tokens = chains.document.tokens
-    around = " ".join([*tokens[max(0, b.span.first - 2) : b.span.first], "|", *tokens[b.span.last + 1 :][:2]])
-    if not (b.before == "^" or re.search(r"old \||\| , \d\d?$", around)):
+    left = chains.document.tokens[max(0, b.span.first - 2) : b.span.first]
+    right = chains.document.tokens[b.span.last + 1 : b.span.last + 3]
+    has_age = re.search(r"old \||\| , \d\d?$", " ".join([*left, "|", *right]))
+    if b.before != "^" and not has_age:
         return None
-    gender = next((m.gender for m in chains.members(j) if m.gender), "")
-    unnamed = (i for i, _ in chains.earlier(j, 1) if all(m.form != "proper noun" for m in chains.members(i)))
+    gender = next((member.gender for member in members if member.gender), "")
+    unnamed = [i for i, _ in chains.earlier(j, 1) if not chains.is_named(i)]
     return chains.salient([i for i in unnamed if chains.is_person(i, gender)])
 
 
 PASSES: dict[str, Callable[[Chains, int], int | None]] = {
-    function.__name__.replace("_", "-"): function
-    for function in (
-        name_part,
-        relative_pronoun,
-        same_pronoun,
-        same_string,
-        personal_pronoun,
-        apposition,
-        same_head,
-        late_name,
-        predicate,
-        definite_role,
-    )
+    "name-part": name_part,
+    "relative-pronoun": relative_pronoun,
+    "same-pronoun": same_pronoun,
+    "same-string": same_string,
+    "personal-pronoun": personal_pronoun,
+    "apposition": apposition,
+    "same-head": same_head,
+    "late-name": late_name,
+    "predicate": predicate,
+    "definite-role": definite_role,
 }
 
 
 @lru_cache(maxsize=64)
 def resolve(document: Document, off: tuple[str, ...] = ()) -> Chains:
+    """A document's chains after all the passes but those that `off` names."""
     chains = Chains(document)
-    for name, find in PASSES.items():
-        for j in range(len(chains.mentions)) if name not in off else ():
-            if (i := find(chains, j)) is not None:
+    for name, find_antecedent in PASSES.items():
+        if name in off:
+            continue
+        for j in range(len(chains.mentions)):
+            if (i := find_antecedent(chains, j)) is not None:
                 chains.join(i, j, name)
     return chains

@@ -2,10 +2,17 @@
 
 from typing import Any, Literal
 
-from bench_harness import Component, Options, option
+from bench_harness import Card, Component, Label, LabelSpace, Options, UserError, option
+from bench_plugins.chains import Linkage
+from bench_plugins.prompters.options import INSTRUCTED, Calibration, calibration_option, domain_option
+
+COREFERENT = LabelSpace(kind="binary", labels=(Label(name="coreferent"),))
+"""The labels of the pairs that `pairs` asks about."""
 
 
 class QaOptions(Options):
+    """The options of `qa`."""
+
     templates: tuple[str, ...] = option(
         ("1", "2", "3", "4", "5"), "The paper's by number, or your own with {text}, {a} and {b}.", min_length=1
     )
@@ -17,6 +24,38 @@ class QaOptions(Options):
     combine: Literal["mean", "vote"] = option(
         "mean", "Average the templates' scores, or take the paper's majority vote.", affects="answers"
     )
+    calibration: Calibration | None = calibration_option()
+    domain: str | None = domain_option()
+
+
+class PairsOptions(Options):
+    """The options of `pairs`. Any other goes to the prompter that it wraps."""
+
+    nearest: int | None = option(20, "Compare a mention with this many that come right before it. `none` is all.", ge=0)
+    similar: int = option(20, "Also compare it with this many earlier ones that are worded most like it.", ge=0)
+    linkage: Linkage = option(
+        "average",
+        "Join two chains by the average, the highest (single) or the lowest (complete) score of their pairs, or join "
+        "each mention to its best antecedent.",
+        affects="answers",
+    )
+    train_pairs: int | None = option(2000, "Train on about this many pairs of each example. `none` is all.", ge=1)
+
+
+class ChainsOptions(Options):
+    """The options of `chains`."""
+
+    wording: str | None = option(None, "The prompt, with {text} where the marked text goes.")
+    window: int = option(40, "The most mentions in one prompt.", ge=2)
+    overlap: int = option(15, "The mentions that a window shares with the one before it.", ge=0)
+
+
+def pair_card(card: Card) -> Card:
+    """A cluster task's card as the prompter within `pairs` sees it: one yes or no about two mentions in a text."""
+    if card.kind != "structured" or "documents" not in card.inputs:
+        raise UserError(f"pairs needs a task that clusters the mentions of documents, and {card.name} does not.")
+    changes = {"inputs": ("text", "a", "b"), "kind": "binary", "labels": COREFERENT.labels, "passages": ("text",)}
+    return card.model_copy(update={**changes, "adapter": ""})
 
 
 COMPONENTS: list[Component[Any]] = [
@@ -28,5 +67,23 @@ COMPONENTS: list[Component[Any]] = [
         revision="0.1.0",
         default_model="openai-community/gpt2",
         rank=30,
+    ),
+    Component(
+        name="pairs",
+        build=f"{__name__}.pairs:Pairs",
+        summary="Clusters mentions by asking another prompter about their pairs",
+        options=PairsOptions,
+        revision="0.2.0",
+        argument="PROMPTER",
+        adapts=pair_card,
+    ),
+    Component(
+        name="chains",
+        build=f"{__name__}.windows:Chains",
+        summary="Asks for the clusters of a text's numbered mentions",
+        options=ChainsOptions,
+        revision="0.2.0",
+        default_model=INSTRUCTED,
+        rank=25,
     ),
 ]

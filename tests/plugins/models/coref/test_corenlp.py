@@ -39,7 +39,7 @@ def test_one_request_for_a_document_and_the_papers_alignment(serve):
         (lambda *_: (500, b"Could not load the tagger", {}), "Could not load the tagger"),
         (lambda *_: (200, b"<html>", {}), "not CoreNLP's JSON"),
         (lambda *_: (200, b'{"sentences": [], "corefs": {}}', {}), "tokenised"),
-        (lambda *_: time.sleep(1.5), "Raise model.timeout"),
+        (lambda *_: time.sleep(1.6), "Raise model.timeout"),
         (lambda *_: None, "no CoreNLP server answers"),
     ],
 )
@@ -63,7 +63,43 @@ def test_a_recorded_reply_is_read_as_its_chains(serve, name):
     assert run(serve(lambda *_: (200, content, {})), sentences, clusters).metrics["f1"].value == 1
 
 
+def replying(*chains):
+    """A server that finds these chains of (first, last, head) in the first sentence of every document."""
+
+    def mention(first, last, head):
+        return {"sentNum": 1, "startIndex": first + 1, "endIndex": last + 2, "headIndex": head + 1}
+
+    def corenlp(request, body):
+        sentences = [{"tokens": line.split(" ")} for line in body.decode().split("\n")]
+        corefs = {str(n): [mention(*found) for found in chain] for n, chain in enumerate(chains)}
+        return 200, json.dumps({"sentences": sentences, "corefs": corefs}).encode(), {}
+
+    return corenlp
+
+
+def test_a_nested_mention_aligns_with_its_own_span(serve):
+    clusters = [[[0, 0], [2, 2]], [[2, 3], [5, 5]]]
+    url = serve(replying([(0, 0, 0), (2, 2, 2)], [(2, 3, 3), (5, 5, 5)]))
+    assert run(url, [["Ann", "called", "her", "brother", "and", "he", "came"]], clusters).metrics["f1"].value == 1
+
+
+def test_its_own_mentions_are_the_answer_where_none_are_given(serve):
+    options = {"model.url": serve(replying([(0, 1, 1), (2, 2, 2)])), "task.mentions": "predicted"}
+    found = bench.run("litbank", model="corenlp", sample=True, options=options)
+    name = found.examples[0].inputs["documents"][0].id
+    assert found.predictions[0].structure == {"chains": [[[name, 0, 1, 1], [name, 2, 2, 2]]]}
+
+
+def test_given_mentions_are_all_kept(serve):
+    found = bench.run("ecb-cross", model="corenlp", sample=True, options={"model.url": serve(replying([(0, 1, 1)]))})
+    assert found.metrics["mention_f1"].value == 1
+
+
 @pytest.mark.skipif("CORENLP_URL" not in os.environ, reason="needs a CoreNLP server in CORENLP_URL")
 def test_a_live_server():
-    sentences = [["Mary", "Smith", "left", "."], ["She", "was", "late", "."]]
-    assert run(os.environ["CORENLP_URL"], sentences, [[[0, 1], [4, 4]]]).metrics["f1"].value == 1
+    url = os.environ["CORENLP_URL"]
+    sentences = [["Mary", "Smith", "left", "(", "C++", "at", "100%", ")", "."], [" "], ["She", "was", "late", "."]]
+    assert run(url, sentences, [[[0, 1], [10, 10]], [[4, 4]]], timeout=200).metrics["f1"].value == 1
+    options = {"model.url": url, "model.timeout": 200, "task.mentions": "predicted"}
+    found = bench.run("litbank", model="corenlp", sample=True, limit=1, options=options)
+    assert found.metrics["mention_recall"].value > 0.5 and found.metrics["muc_f1"].value > 0.2

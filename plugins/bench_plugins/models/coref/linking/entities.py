@@ -1,0 +1,79 @@
+"""The rows that `entity-ranker` scores: one for each chain that a mention might join."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bench_harness import Array
+from bench_plugins.models.coref.linking.narrative import PERSONS, Narrative
+
+CANDIDATES = 20
+"""The most chains that a mention chooses among."""
+UNRESOLVED = -1
+KINDS = (*PERSONS, "other", "alone")
+"""A chain's kind is its commonest pronoun. Without any, it is `alone` if it has one mention."""
+
+
+def kinds_of(narrative: Narrative, chains: Sequence[int]) -> list[int]:
+    """For each mention, the position in `KINDS` of its chain's kind."""
+    numbers = np.array(chains)
+    kinds = []
+    for chain in chains:
+        pronouns = narrative.pronouns[numbers == chain].tolist()
+        third_person = [group for group in pronouns if group in ("he", "she", "it", "they")]
+        known = third_person or [group for group in pronouns if group]
+        if known:
+            kinds.append(KINDS.index(max(KINDS, key=known.count)))
+        else:
+            kinds.append(KINDS.index("other" if len(pronouns) > 1 else "alone"))
+    return kinds
+
+
+def candidates(narrative: Narrative, kinds: Array, chains: Array, j: int) -> tuple[Array, Array]:
+    """The likeliest chains for mention `j`, and a row of features for each.
+
+    `kinds` has each mention's chance of each kind. `chains` numbers the mentions that are resolved, which some must be.
+    """
+    resolved = np.flatnonzero(chains != UNRESOLVED)
+    members = resolved[np.argsort(chains[resolved], kind="stable")]
+    numbers, starts, sizes = np.unique(chains[members], return_index=True, return_counts=True)
+
+    def highest(values: Array) -> Array:
+        return np.asarray(np.maximum.reduceat(values[members], starts))
+
+    def total(values: Array) -> Array:
+        return np.asarray(np.add.reduceat(values[members], starts))
+
+    positions = np.arange(len(chains))
+    relations = highest(narrative.relations(j))
+    latest = highest(np.where(positions < j, positions, -1))
+    nearest = np.where(latest >= 0, latest, members[starts])
+    distances = abs(narrative.first - narrative.first[j])
+    salience = total(np.exp(-distances[:, None] / np.array([30, 150, 800])))
+    counts = total(narrative.own)
+    chain_kinds = total(kinds) / sizes[:, None]
+    agreement = np.sqrt(chain_kinds[:, :-1] * kinds[j, :-1]).sum(1)
+    fitting_salience = salience * agreement[:, None] ** 2
+    rows = np.column_stack(
+        [
+            relations,
+            np.log1p(salience),
+            fitting_salience / (fitting_salience.sum(0) + 0.01),
+            np.log(sizes),
+            np.log1p(distances[nearest]),
+            np.log1p(abs(narrative.sentences[nearest] - narrative.sentences[j])),
+            np.log1p(abs(nearest - j)),
+            np.log1p(counts[:, :_COUNTED]),
+            chain_kinds,
+            agreement,
+            narrative.own[nearest],
+            np.tile([*narrative.own[j], *kinds[j]], (len(numbers), 1)),
+        ]
+    )
+    promise = relations[:, :_MATCHES].max(1) + 0.2 * np.log1p(sizes) * agreement + 2 / np.sqrt(1 + abs(nearest - j))
+    best = np.argsort(-promise, kind="stable")[:CANDIDATES]
+    return numbers[best], rows[best].astype(np.float16)
+
+
+_COUNTED = 17
+_MATCHES = 6

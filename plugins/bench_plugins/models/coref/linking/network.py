@@ -1,0 +1,78 @@
+"""A small network from rows of features to logits, and its training."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bench_harness import Array
+
+HIDDEN = 96
+ROWS_AT_ONCE = 65_536
+STEPS_AT_LEAST = 300
+"""A small training set gets more epochs, until it has had this many steps."""
+
+
+class Scorer(nn.Module):
+    """Standardises its features, and gives a logit for each row. It is small enough to stay on the processor."""
+
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(features))
+        self.register_buffer("spread", torch.ones(features))
+        self.layers = nn.Sequential(
+            nn.Linear(features, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, HIDDEN // 2), nn.ReLU(), nn.Linear(HIDDEN // 2, 1)
+        )
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """A logit for each row."""
+        logits: Tensor = self.layers((rows - self.centre) / self.spread)
+        return logits[..., 0]
+
+    def logits(self, rows: Array) -> Array:
+        """A logit for each row of an array."""
+        with torch.inference_mode():
+            return torch.cat([self(some.float()) for some in torch.from_numpy(rows).split(ROWS_AT_ONCE)]).numpy()
+
+    @classmethod
+    def restored(cls, tensors: dict[str, Tensor], name: str) -> "Scorer":
+        """The scorer whose state is stored under `name.` among these tensors."""
+        state = {key.removeprefix(f"{name}."): value for key, value in tensors.items() if key.startswith(f"{name}.")}
+        scorer = cls(len(state["centre"]))
+        scorer.load_state_dict(state)
+        return scorer
+
+    def stored(self, name: str) -> dict[str, Tensor]:
+        """Its state, as `restored` takes it."""
+        return {f"{name}.{key}": value for key, value in self.state_dict().items()}
+
+
+def train_scorer(
+    rows: Array, loss: Callable[[Tensor, Tensor], Tensor], *, epochs: int, batch_size: int, decay: float
+) -> Scorer:
+    """A scorer trained on the items along the first axis of `rows`, whose last axis has the features.
+
+    `loss` is given a batch's logits and the positions of its items.
+    """
+    items = torch.from_numpy(rows)
+    scorer = Scorer(rows.shape[-1])
+    flat = rows.reshape(-1, rows.shape[-1])
+    sample = flat[torch.randperm(len(flat))[:ROWS_AT_ONCE].numpy()].astype(np.float32)
+    scorer.centre.copy_(torch.from_numpy(sample.mean(0)))
+    scorer.spread.copy_(torch.from_numpy(sample.std(0) + 0.05))
+
+    steps_in_an_epoch = -(-len(items) // batch_size)
+    epochs = max(epochs, STEPS_AT_LEAST // steps_in_an_epoch)
+    optimizer = torch.optim.AdamW(scorer.parameters(), weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=epochs * steps_in_an_epoch)
+    for _ in range(epochs):
+        for batch in torch.randperm(len(items)).split(batch_size):
+            optimizer.zero_grad()
+            loss(scorer(items[batch].float()), batch).backward()
+            optimizer.step()
+            schedule.step()
+    return scorer

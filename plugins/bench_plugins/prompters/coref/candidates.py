@@ -1,0 +1,38 @@
+"""Which pairs of a scope's mentions are worth a question. The choice sees the text alone."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from bench_harness import Document
+from bench_plugins.chains import extent, surroundings, texts_at
+
+SENTENCE_WEIGHT = 0.5
+"""How much the likeness of two mentions' sentences counts beside that of the mentions."""
+
+MENTIONS_AT_ONCE = 256
+
+
+def antecedents(document: Document, *, nearest: int | None, similar: int) -> Iterator[list[int]]:
+    """For each mention, the earlier ones to compare it with: the nearest, and of the rest the most similar."""
+    count = len(document.mentions)
+    if nearest is None or count <= nearest + similar + 1:
+        yield from (list(range(later)) for later in range(count))
+        return
+    spellings = _trigrams(texts_at(document, [extent(document, span) for span in document.mentions]))
+    sentences = _trigrams(texts_at(document, [surroundings(document, span) for span in document.mentions]))
+    for start in range(0, count, MENTIONS_AT_ONCE):
+        rows = slice(start, start + MENTIONS_AT_ONCE)
+        likeness = (spellings[rows] @ spellings.T + SENTENCE_WEIGHT * sentences[rows] @ sentences.T).toarray()
+        for later, row in enumerate(likeness, start):
+            first_near = max(0, later - nearest)
+            most_similar = np.argsort(row[:first_near], kind="stable")[::-1][:similar]
+            yield [*sorted(most_similar.tolist()), *range(first_near, later)]
+
+
+def _trigrams(texts: Sequence[str]) -> Any:
+    """A TF-IDF row of character trigrams for each text."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(analyzer="char", ngram_range=(3, 3)).fit_transform([f" {text} ." for text in texts])

@@ -1,0 +1,78 @@
+from random import Random
+
+import pytest
+
+import bench_harness as bench
+from bench_plugins.prompters.coref.windows import UnreadableReplyError, marked, read_groups
+
+SPACE = bench.LabelSpace(kind="structured")
+
+
+def document(text, spans):
+    words = text.split()
+    starts = [sum(len(word) + 1 for word in words[:n]) for n in range(len(words))]
+    return bench.Document(
+        id="d",
+        text=text,
+        offsets=tuple((start, start + len(word)) for start, word in zip(starts, words, strict=True)),
+        sentences=tuple(words[:n].count(".") for n in range(len(words))),
+        mentions=tuple(bench.Span(id=str(n), first=first, last=last) for n, (first, last) in enumerate(spans)),
+    )
+
+
+def chains(**options):
+    card = bench.Card(name="mine", inputs=("documents",), kind="structured")
+    return bench.Context(task_card=card).build("prompter", "chains", options).value
+
+
+def test_nested_mentions_are_marked_and_sentences_without_any_are_left_out():
+    text = document("Ann met her brother . It rained . A friend of Ann came", [(0, 0), (2, 2), (2, 3), (8, 11), (11, 11)])
+    assert marked(text, range(5)) == "[Ann](1) met [[her](2) brother](3) . [A friend of [Ann](5)](4) came"
+    assert marked(text, range(3, 5)) == "[A friend of [Ann](2)](1) came"
+
+
+@pytest.mark.parametrize(
+    ("reply", "groups"),
+    [
+        ("[[1, 3], [2, 4]]", [[1, 3], [2, 4]]),
+        ('Sure:\n```json\n[\n  ["3", "1"],\n  [2]\n]\n```', [[1, 3]]),
+        ('{"1": "a", "2": "b", "3": "a", "4": null}', [[1, 3]]),
+        ("[Ann](1) and [1984](2) differ: []", []),
+        ("[[1, 2]], that is, [[2, 1]]", [[1, 2]]),
+    ],
+)
+def test_replies_are_read(reply, groups):
+    assert read_groups(reply, 4) == groups
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ("They are all the same.", "no groups"),
+        ("[[1, 2], [3,", "no groups"),
+        ("[[], [3,", "no groups"),
+        ("[[1, 5]]", "unknown mention"),
+        ("[[0, 1]]", "unknown mention"),
+        ("[[1, 2], [2, 3]]", "a mention in two groups"),
+        ("[[1, 2]] or [[1, 3]]", "conflicting answers"),
+    ],
+)
+def test_a_reply_that_cannot_be_read_has_a_cause(reply, cause):
+    with pytest.raises(UnreadableReplyError, match=cause):
+        read_groups(reply, 4)
+
+
+def test_windows_are_joined_through_the_mentions_that_they_share():
+    text = document("a b c d e f g", [(n, n) for n in range(7)])
+    item = bench.Item(id="1", group="1", inputs={"documents": (text,)}, space=SPACE)
+    prompter = chains(window=3, overlap=1)
+    queries = prompter.queries(item, bench.no_shots, Random(0))
+    answers = [bench.Answer(text="[[1, 3]]"), bench.Answer(text="[[1, 2]]"), bench.Answer(text="[[", failure="cut off")]
+    reading = prompter.read(item, queries, answers, Random(0))
+    assert [[first for _, first, _ in chain] for chain in reading.structure["chains"]] == [[0, 2, 3], [1], [4], [5], [6]]
+    assert reading.causes == ("cut off",) and reading.valid == pytest.approx(2 / 3)
+
+
+def test_windows_must_advance():
+    with pytest.raises(bench.UserError, match="overlap must be less"):
+        chains(window=10)
