@@ -5,6 +5,8 @@ from typing import Any
 from bench_harness import Component
 from bench_plugins.models.coref.options import (
     CoreNlpOptions,
+    LinkingOptions,
+    MentionLinkerOptions,
     PairFeatureOptions,
     SameLemmaOptions,
     SieveOptions,
@@ -62,5 +64,19 @@ COMPONENTS: list[Component[Any]] = [
         summary="Attention and sieve features",
         options=PairFeatureOptions,
         revision="0.1.0",
+    ),
+    Component(
+        name="mention-linker",
+        build=f"{__name__}.linking.linker:MentionLinker",
+        summary="Clusters across documents by learnt likeness",
+        options=MentionLinkerOptions,
+        revision="0.2.0",
+    ),
+    Component(
+        name="entity-ranker",
+        build=f"{__name__}.linking.ranker:EntityRanker",
+        summary="Gives each mention of a story to the likeliest chain so far",
+        options=LinkingOptions,
+        revision="0.2.0",
     ),
 ]

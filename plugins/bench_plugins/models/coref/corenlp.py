@@ -89,7 +89,10 @@ class CoreNlp(Model):
     def _post(self, client: Any, document: Document, text: str) -> Any:
         url = self._options.url
         timeout = self._options.timeout
-        properties = json.dumps({**PROPERTIES, **PARSERS[self._options.parser], "timeout": str(round(1000 * timeout))})
+        settings = {**PROPERTIES, **PARSERS[self._options.parser], "timeout": str(round(1000 * timeout))}
+        if not self._options.fine_types:
+            settings["ner.applyFineGrained"] = "false"
+        properties = json.dumps(settings)
         headers = {"Content-Type": "text/plain; charset=utf-8"}  # Without it the body is URL-decoded.
         # A server loads its models on the first request, before its own timer starts.
         patience = timeout + 1 if self._has_answered else 3 * timeout + 1

@@ -39,6 +39,9 @@ class CoreNlpOptions(Options):
         "models-english jar.",
         since="0.2.0",
     )
+    fine_types: bool = option(
+        True, "Let the name tagger refine its types, such as places into cities. It doubles the time.", since="0.2.0"
+    )
 
 
 class SpanOptions(TrainingOptions, WeightsOptions):
@@ -62,6 +65,14 @@ class LinkingOptions(WeightsOptions):
 
     encoder: str = option(SMALL_ENCODER, "The frozen encoder, by hub name or folder.")
     epochs: int = option(6, "Passes over the data.", ge=1)
+    members: int = option(3, "The number of small networks that are trained, and averaged.", ge=1)
+
+
+class MentionLinkerOptions(LinkingOptions):
+    """The options of `mention-linker`."""
+
+    encoder: str = option("sentence-transformers/all-mpnet-base-v2", "The frozen encoder, by hub name or folder.")
+    epochs: int = option(3, "Passes over the data.", ge=1)
 
 
 class PairFeatureOptions(WeightsOptions):

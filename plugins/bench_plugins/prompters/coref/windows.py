@@ -81,8 +81,12 @@ class Chains(Prompter):
         causes = []
         for query, answer in zip(queries, answers, strict=True):
             window = _window_of(query)
+            reply = reply_text(answer)
+            if reply.value is None:
+                causes.append(reply.cause)
+                continue
             try:
-                groups = read_groups(reply_text(answer), len(window))
+                groups = read_groups(reply.value, len(window))
             except UnreadableReplyError as error:
                 causes.append(answer.failure or str(error))
                 continue

@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 
 import bench_harness as bench
 from bench_harness.testing import check_prompter
-from bench_plugins.chains import components, link, scope_of
+from bench_plugins.chains import components, link
 from bench_plugins.prompters.coref.candidates import antecedents
 from support import examples_of
 
@@ -66,11 +66,16 @@ def test_mentions_are_spans_of_their_pairs_text_across_documents():
 
 
 def test_pruning_keeps_the_nearest_and_the_most_similar():
-    document = scope_of(examples_of("ecb-cross", "test", sample=True)[0].item).document
-    strings = [document.tokens[span.first : span.last + 1] for span in document.mentions]
+    words = ["hotel", "mayor", "river", "storm", "hotels", "rivers"]
+    document = bench.Document(
+        id="d",
+        text=" ".join(word.ljust(6) for word in words),
+        offsets=tuple((7 * n, 7 * n + len(word)) for n, word in enumerate(words)),
+        sentences=(0,) * len(words),
+        mentions=tuple(bench.Span(id=word, first=n, last=n) for n, word in enumerate(words)),
+    )
     found = list(antecedents(document, nearest=1, similar=1))
-    repeated = [later for later, string in enumerate(strings) if string in strings[: max(0, later - 1)]]
-    assert repeated and all(strings[found[later][0]] == strings[later] for later in repeated)
+    assert found[4:] == [[0, 3], [2, 4]]
     assert all(len(earlier) == min(later, 2) for later, earlier in enumerate(found))
     assert all(earlier[-1] == later - 1 for later, earlier in enumerate(found) if later)
 

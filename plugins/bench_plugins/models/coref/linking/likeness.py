@@ -49,7 +49,7 @@ def as_rows(matrices: Iterable[Array]) -> Array:
     return np.stack(columns, axis=1)
 
 
-def first_features(layout: Layout, vectors: MentionVectors) -> Iterator[Array]:
+def pair_matrices(layout: Layout, vectors: MentionVectors) -> Iterator[Array]:
     """What the text and the encoder say of each pair."""
     yield from _meanings(layout, vectors)
     yield from _spellings(layout)
@@ -68,7 +68,7 @@ def _low_and_high(values: Array) -> Iterator[Array]:
 
 
 def _best_in_group(matrix: Array, groups: Array) -> Array:
-    """For each cell, the highest of its row within its column's group. Groups are runs of neighbouring columns."""
+    """For each cell, the highest of its row within its column's group."""
     runs = numbered(groups.tolist())
     order = np.argsort(runs, kind="stable")
     starts = np.flatnonzero(np.diff(runs[order], prepend=-1))
@@ -213,24 +213,3 @@ def _forms(layout: Layout) -> Iterator[Array]:
     yield from _low_and_high(np.log([len(words) for words in layout.words]))
     yield from _agreement([mention.gender.split() for mention in mentions])
     yield same(numbered(mention.span.kind for mention in mentions))
-
-
-def second_features(layout: Layout, scores: Array, chains: Array) -> Iterator[Array]:
-    """What a first round's scores, and the chains that they give, say of each pair through the other mentions."""
-    yield scores
-    yield _cosines(scores)
-    yield from _low_and_high(scores @ scores / scores.sum(1, keepdims=True))
-    yield _averaged(scores, layout.heads)
-    yield _averaged(scores, chains)
-    yield from _against_rivals(layout, scores)
-    yield from _low_and_high(np.log(scores.sum(1)))
-    # A pronoun is like whatever its antecedent in its own article is like.
-    within = np.where(same(layout.articles), scores, 0) ** 2
-    yield from _low_and_high(within @ scores / within.sum(1, keepdims=True))
-    # Two mentions are likelier to corefer if the other mentions of their sentences do.
-    others = (same(layout.sentences) & ~np.eye(len(scores), dtype=bool)).astype(np.float32)
-    matched = others @ _best_in_group(scores, layout.sentences) / others.sum(1, keepdims=True).clip(min=1)
-    yield from _low_and_high(matched)
-    # Chains that meet in one sentence under different words are seldom one, unless they are in apposition.
-    yield _averaged(others, chains) ** 0.5
-    yield _averaged(same(layout.articles).astype(np.float32), chains)

@@ -1,6 +1,7 @@
 """A small network from rows of features to logits, and its training."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -33,26 +34,33 @@ class Scorer(nn.Module):
         logits: Tensor = self.layers((rows - self.centre) / self.spread)
         return logits[..., 0]
 
-    def logits(self, rows: Array) -> Array:
-        """A logit for each row of an array."""
-        with torch.inference_mode():
-            return torch.cat([self(some.float()) for some in torch.from_numpy(rows).split(ROWS_AT_ONCE)]).numpy()
+
+class Ensemble(nn.Module):
+    """Scorers that differ only in their random start, whose logits are averaged."""
+
+    def __init__(self, scorers: Sequence[Scorer]) -> None:
+        super().__init__()
+        self.scorers = nn.ModuleList(scorers)
 
     @classmethod
-    def restored(cls, tensors: dict[str, Tensor], name: str) -> "Scorer":
-        """The scorer whose state is stored under `name.` among these tensors."""
-        state = {key.removeprefix(f"{name}."): value for key, value in tensors.items() if key.startswith(f"{name}.")}
-        scorer = cls(len(state["centre"]))
-        scorer.load_state_dict(state)
-        return scorer
+    def restored(cls, tensors: Mapping[str, Tensor]) -> "Ensemble":
+        """The ensemble whose `state_dict` is among these tensors."""
+        state = {name: tensor for name, tensor in tensors.items() if name.startswith("scorers.")}
+        ensemble = cls([Scorer(len(tensor)) for name, tensor in state.items() if name.endswith(".centre")])
+        ensemble.load_state_dict(state)
+        return ensemble
 
-    def stored(self, name: str) -> dict[str, Tensor]:
-        """Its state, as `restored` takes it."""
-        return {f"{name}.{key}": value for key, value in self.state_dict().items()}
+    def logits(self, rows: Array) -> Array:
+        """A logit for each row."""
+        parts = []
+        with torch.inference_mode():
+            for some in torch.from_numpy(rows).split(ROWS_AT_ONCE):
+                parts.append(torch.stack([scorer(some.float()) for scorer in self.scorers]).mean(0))
+        return torch.cat(parts).numpy()
 
 
 def train_scorer(
-    rows: Array, loss: Callable[[Tensor, Tensor], Tensor], *, epochs: int, batch_size: int, decay: float
+    rows: Array, loss: Callable[[Tensor, Tensor], Tensor], *, epochs: int, batch_size: int, decay: float = 0.1
 ) -> Scorer:
     """A scorer trained on the items along the first axis of `rows`, whose last axis has the features.
 
@@ -65,7 +73,7 @@ def train_scorer(
     scorer.centre.copy_(torch.from_numpy(sample.mean(0)))
     scorer.spread.copy_(torch.from_numpy(sample.std(0) + 0.05))
 
-    steps_in_an_epoch = -(-len(items) // batch_size)
+    steps_in_an_epoch = math.ceil(len(items) / batch_size)
     epochs = max(epochs, STEPS_AT_LEAST // steps_in_an_epoch)
     optimizer = torch.optim.AdamW(scorer.parameters(), weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=epochs * steps_in_an_epoch)
