@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from bench_harness import Document, UserError
 from bench_plugins.chains import extent, sentence_extents
-from bench_plugins.models.hf.loading import from_pretrained, load_network, position_limit
+from bench_plugins.models.hf.loading import load_network, load_tokenizer, position_limit
 from bench_plugins.models.hf.weights import Weights
 
 
@@ -30,7 +30,7 @@ class Reader:
     def __init__(self, weights: Weights, source: Mapping[str, Any], **settings: Any) -> None:
         if weights.family in ("causal", "seq2seq"):
             raise UserError(f"model.encoder must be an encoder such as BERT, and {weights.name} is {weights.family}.")
-        self.tokenizer = from_pretrained(AutoTokenizer, weights.source)
+        self.tokenizer = load_tokenizer(weights)
         self.network, _ = load_network(AutoModel, source, weights.options, **settings)
         wrapped = self.tokenizer.encode("a")
         self._start = wrapped[0]

@@ -21,7 +21,7 @@ from bench_harness import (
     unknown,
 )
 from bench_plugins.chains import require_mentions, scope_of
-from bench_plugins.mentions import head_stem
+from bench_plugins.mentions import PREPOSITIONS, head_stem
 from bench_plugins.models.coref.options import SameLemmaOptions, SieveOptions, StringMatchOptions
 from bench_plugins.models.coref.sieve import PASSES, resolve
 
@@ -107,12 +107,18 @@ class SameLemma(Rule):
     def chains(self, document: Document) -> Sequence[Hashable]:
         mentions = _words_of_mentions(document)
         if self._options.spacy is None:
-            return [head_stem(words) for words in mentions]
+            return [_root_stem(words) for words in mentions]
         lemmas = []
         for parsed in self._parser.pipe(" ".join(words) for words in mentions):
             roots = [token.lemma_.lower() for token in parsed if token.dep_ == "ROOT"]
             lemmas.append(roots[0] if roots else parsed.text)
         return lemmas
+
+
+def _root_stem(words: Sequence[str]) -> str:
+    """The published baseline takes a parse's root for the head, and the root of `in Queens` is its preposition."""
+    opening = words[0].lower()
+    return opening if opening in PREPOSITIONS else head_stem(words)
 
 
 class Sieve(Rule):

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 from typing_extensions import override
 
 from bench_harness import Answer, Classify, Context, Document, Query, Training
-from bench_plugins.models.coref.encoded import EncoderModel
+from bench_plugins.models.coref.encoded import EncoderModel, check_tensors
 from bench_plugins.models.coref.options import SpanOptions
 from bench_plugins.models.coref.rules import pair_of, scored
 from bench_plugins.models.hf.processes import launched_processes
+from bench_plugins.models.hf.weights import check_checkpoint
 
 if TYPE_CHECKING:
     from bench_plugins.models.coref.span_network import SpanLearner
@@ -27,6 +28,8 @@ class Streamline(EncoderModel):
     def __init__(self, options: SpanOptions, context: Context) -> None:
         super().__init__(options.encoder, options)
         self._options = options
+        if self.ranks and options.dtype != "float32":
+            self._corrections["master_weights"] = "float32"
         self.processes = launched_processes(options.device)
         self._folder: Path | None = None
         self._learner: SpanLearner | None = None
@@ -49,6 +52,9 @@ class Streamline(EncoderModel):
 
     @override
     def restore(self, folder: Path) -> None:
+        check_tensors(folder / "scorer.safetensors")
+        if self.ranks:
+            check_checkpoint(folder)
         self._folder = folder
         self._learner = None
 

@@ -1,3 +1,4 @@
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -84,3 +85,17 @@ def test_streamline_scores_and_learns_the_same_in_slices(monkeypatch):
     monkeypatch.setattr(span_scorer, "PAIRS_AT_ONCE", 7)
     monkeypatch.setattr(span_scorer, "SPANS_AT_ONCE", 5)
     assert torch.allclose(logits_and_gradient(), whole, atol=1e-4)
+
+
+@pytest.mark.parametrize(("name", "task"), [("mention-linker", "ecb-cross"), ("entity-ranker", "litbank")])
+def test_the_learnt_systems_learn_their_training_data_and_reuse_their_checkpoints(name, task, tiny):
+    options = {"model.encoder": tiny("encoder"), "model.members": 1}
+    first, again = (bench.run(task, model=name, split="train", sample=True, options=options) for _ in range(2))
+    baseline = bench.run(task, model="same-lemma", split="train", sample=True)
+    assert first.metrics["conll_f1"].value > baseline.metrics["conll_f1"].value + 0.05
+    assert again.record.training["reused"] and again.predictions == first.predictions
+
+    (weights,) = Path("cache").rglob("weights.safetensors")
+    weights.write_bytes(weights.read_bytes()[:-20])
+    with pytest.raises(bench.UserError, match="Delete that folder"):
+        bench.run(task, model=name, split="train", sample=True, options=options)

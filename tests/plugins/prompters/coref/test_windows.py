@@ -26,7 +26,9 @@ def chains(**options):
 
 
 def test_nested_mentions_are_marked_and_sentences_without_any_are_left_out():
-    text = document("Ann met her brother . It rained . A friend of Ann came", [(0, 0), (2, 2), (2, 3), (8, 11), (11, 11)])
+    text = document(
+        "Ann met her brother . It rained . A friend of Ann came", [(0, 0), (2, 2), (2, 3), (8, 11), (11, 11)]
+    )
     assert marked(text, range(5)) == "[Ann](1) met [[her](2) brother](3) . [A friend of [Ann](5)](4) came"
     assert marked(text, range(3, 5)) == "[A friend of [Ann](2)](1) came"
 
@@ -69,7 +71,13 @@ def test_windows_are_joined_through_the_mentions_that_they_share():
     queries = prompter.queries(item, bench.no_shots, Random(0))
     answers = [bench.Answer(text="[[1, 3]]"), bench.Answer(text="[[1, 2]]"), bench.Answer(text="[[", failure="cut off")]
     reading = prompter.read(item, queries, answers, Random(0))
-    assert [[first for _, first, _ in chain] for chain in reading.structure["chains"]] == [[0, 2, 3], [1], [4], [5], [6]]
+    assert [[first for _, first, _ in chain] for chain in reading.structure["chains"]] == [
+        [0, 2, 3],
+        [1],
+        [4],
+        [5],
+        [6],
+    ]
     assert reading.causes == ("cut off",) and reading.valid == pytest.approx(2 / 3)
 
 

@@ -5,14 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 from typing_extensions import override
 
 from bench_harness import Annotate, Answer, Context, Document, Query, Training, UserError, progress
 from bench_plugins.chains import require_mentions, scope_of
-from bench_plugins.models.coref.encoded import EncoderModel
+from bench_plugins.models.coref.encoded import EncoderModel, check_tensors
 from bench_plugins.models.coref.linking.embedding import TextEncoder
 from bench_plugins.models.coref.options import LinkingOptions
 
@@ -60,10 +59,8 @@ class LearntClusterer(EncoderModel):
 
     @override
     def restore(self, folder: Path) -> None:
-        try:
-            self.load(load_file(folder / WEIGHTS_FILE))
-        except SafetensorError as error:
-            raise ValueError(str(error)) from error  # The core takes this for a damaged checkpoint, and says so.
+        check_tensors(folder / WEIGHTS_FILE)
+        self.load(load_file(folder / WEIGHTS_FILE))
 
     @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:

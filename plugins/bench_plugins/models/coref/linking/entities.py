@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bench_harness import Array
-from bench_plugins.models.coref.linking.narrative import PERSONS, Narrative
+from bench_plugins.models.coref.linking.narrative import COUNTED, PERSONS, WORD_MATCHES, Narrative
 
 CANDIDATES = 20
 """The most chains that a mention chooses among."""
@@ -32,7 +32,7 @@ def kinds_of(narrative: Narrative, chains: Sequence[int]) -> list[int]:
 def candidates(narrative: Narrative, kinds: Array, chains: Array, j: int) -> tuple[Array, Array]:
     """The likeliest chains for mention `j`, and a row of features for each.
 
-    `kinds` has each mention's chance of each kind. `chains` numbers the mentions that are resolved, which some must be.
+    `kinds` has each mention's chance of each kind. `chains` has the chain of each resolved mention, and some must be.
     """
     resolved = np.flatnonzero(chains != UNRESOLVED)
     members = resolved[np.argsort(chains[resolved], kind="stable")]
@@ -63,17 +63,15 @@ def candidates(narrative: Narrative, kinds: Array, chains: Array, j: int) -> tup
             np.log1p(distances[nearest]),
             np.log1p(abs(narrative.sentences[nearest] - narrative.sentences[j])),
             np.log1p(abs(nearest - j)),
-            np.log1p(counts[:, :_COUNTED]),
+            np.log1p(counts[:, :COUNTED]),
             chain_kinds,
             agreement,
             narrative.own[nearest],
             np.tile([*narrative.own[j], *kinds[j]], (len(numbers), 1)),
         ]
     )
-    promise = relations[:, :_MATCHES].max(1) + 0.2 * np.log1p(sizes) * agreement + 2 / np.sqrt(1 + abs(nearest - j))
+    # A chain stays in the running by its words, by its size if its kind fits, or by its nearness.
+    word_match = relations[:, :WORD_MATCHES].max(1)
+    promise = word_match + 0.2 * np.log1p(sizes) * agreement + 2 / np.sqrt(1 + abs(nearest - j))
     best = np.argsort(-promise, kind="stable")[:CANDIDATES]
     return numbers[best], rows[best].astype(np.float16)
-
-
-_COUNTED = 17
-_MATCHES = 6

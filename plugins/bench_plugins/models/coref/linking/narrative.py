@@ -17,7 +17,13 @@ MALE_TITLES = frozenset({"mr", "sir", "lord", "master", "uncle", "captain", "mon
 FEMALE_TITLES = frozenset({"mrs", "miss", "ms", "madame", "madam", "aunt", "mistress", "mamma", "niece"}) | FEMALE
 SPEECH = re.compile(r"sa(id|ys?)|(ask|answer|repl|cr|exclaim|return|continu|add|observ|remark|whisper|rejoin)i?ed")
 OPENS_A_PHRASE = PREPOSITIONS | {",", "who", "whom", "whose", "which", "that", "where", "and"}
+DOUBLE_QUOTES = (("“", "``", '"'), ("”", "''", '"'))
+SINGLE_QUOTES = (("‘", "`", "'"), ("’", "'"))
+"""The marks that open a quotation, and those that close one."""
 NO_MENTION = -1
+WORD_MATCHES = 6
+COUNTED = 17
+"""So many of a mention's own features say what it is. The rest say where it stands."""
 
 
 class Narrative:
@@ -115,7 +121,7 @@ class Narrative:
         ]
 
     def relations(self, j: int) -> Array:
-        """A row for each mention, with what ties it to mention `j`. A chain has the highest value of its members."""
+        """A row for each mention, with what ties it to mention `j`. The first `WORD_MATCHES` compare their words."""
         columns = [*self._matches(j), *self._nearness(j), *self._speech(j)]
         return np.stack(columns, axis=1, dtype=np.float32)
 
@@ -234,11 +240,11 @@ def _name(core: Sequence[str]) -> tuple[str, ...]:
 
 
 def _quotations(document: Document) -> Array:
-    """For each token, the number of the quotation that it is in, or 0. One that is only interrupted keeps its number."""
+    """For each token, the number of the quotation that it is in, or 0. An interrupted one keeps its number."""
     tokens = document.tokens
     doubles = sum(token in ('"', "“", "”", "``", "''") for token in tokens)
     singles = sum(token in ("'", "‘", "’", "`") for token in tokens)
-    openers, closers = (("“", "``", '"'), ("”", "''", '"')) if 2 * doubles >= singles else (("‘", "`", "'"), ("’", "'"))
+    openers, closers = DOUBLE_QUOTES if 2 * doubles >= singles else SINGLE_QUOTES
     numbers = np.zeros(len(tokens), dtype=int)
     count = 0
     is_open = False
