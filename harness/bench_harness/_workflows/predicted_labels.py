@@ -80,7 +80,9 @@ class _FixedColumn:
     def __init__(self, counts: Mapping[Cell, int], space: LabelSpace, spellings: Mapping[str, Any]) -> None:
         self._space = space
         self._reader = LabelReader(space)
-        self._spelt = {LabelReader.key(spellings.get(name, name)): (name,) for name in space.names}
+        self._spelt: dict[str, tuple[str, ...]] = {
+            LabelReader.key(spellings.get(name, name)): (name,) for name in space.names
+        }
         if "" in spellings:
             self._spelt[LabelReader.key(spellings[""])] = ()
         filled = {cell: count for cell, count in counts.items() if cell}
@@ -98,7 +100,7 @@ class _FixedColumn:
             self._exact = self._by_spelling
 
     def read(self, cell: Cell) -> Said:
-        if cell == () or (cell == "" and self._empty_means_none):
+        if (cell == () and not self._space.exclusive) or (cell == "" and self._empty_means_none):
             return Said()
         if not cell:
             return Said(cause=EMPTY)
@@ -162,7 +164,8 @@ def _one_of(reply: str, space: LabelSpace, keys: Mapping[str, str] | None) -> Sa
 def _read_choices(cells: Sequence[Cell], examples: Sequence[Example], where: str) -> LabelsRead:
     pairs = list(zip(cells, examples, strict=True))
     if all(isinstance(cell, tuple) and len(cell) < 2 and set(cell) <= set(x.space.names) for cell, x in pairs):
-        return LabelsRead([Said(tuple(cell or ())) for cell in cells])  # A run's own predictions list texts.
+        # A run's own predictions list texts.
+        return LabelsRead([Said(tuple(cell)) if cell else Said(cause=EMPTY) for cell in cells])
     texts = [", ".join(cell) if isinstance(cell, tuple) else cell or "" for cell in cells]
     meanings = [LabelReader.choices_meant(text, x.space.names, x.keys) for text, x in zip(texts, examples, strict=True)]
     fits = {way: sum(way in meant for meant in meanings) for way in _WAYS}

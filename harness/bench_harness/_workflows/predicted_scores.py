@@ -13,6 +13,7 @@ from bench_harness._util.tables import Row, Table
 
 Scores = Mapping[str, float]
 
+_NO_SCORE = (None, "")
 _SCORE_COLUMN = re.compile(r"score[\s_-](.+)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -56,11 +57,14 @@ def read_scores(table: Table, rows: Sequence[Row], examples: Sequence[Example], 
     if space.exclusive:
         _check_not_one_side(given, space, table)
     rest = lowest_score(given)
-    scores: list[Scores | None] = [
-        {**dict.fromkeys(example.space.names, rest), **found} if found else None
-        for example, found in zip(examples, given, strict=True)
-    ]
-    partial = sum(0 < len(found) < len(example.space.names) for example, found in zip(examples, given, strict=True))
+    scores: list[Scores | None] = []
+    partial = 0
+    for example, found in zip(examples, given, strict=True):
+        names = example.space.names
+        if found and tuple(found) != names:
+            partial += len(found) < len(names)
+            found = {**dict.fromkeys(names, rest), **found}
+        scores.append(found or None)
     if partial:
         return ScoresRead(scores, columns, [f"{partial:,} rows leave out a label's score, which counts as the lowest."])
     return ScoresRead(scores, columns)
@@ -96,7 +100,8 @@ def _columns_by_label(table: Table, space: LabelSpace) -> dict[str, str]:
 
 
 def _cells_of_columns(table: Table, by_label: Mapping[str, str], rows: Sequence[Row]) -> list[dict[str, Any]]:
-    cells = [_filled({name: row.values.get(column) for name, column in by_label.items()}) for row in rows]
+    columns = by_label.items()
+    cells = [{name: x for name, column in columns if (x := row.values.get(column)) not in _NO_SCORE} for row in rows]
     filled = {name for row in cells for name in row}
     if filled and (empty := [column for name, column in by_label.items() if name not in filled]):
         raise UserError(f"{table.source}: the column '{empty[0]}' is empty in every row.")
@@ -113,7 +118,7 @@ def _cells_of_objects(
             raise UserError(
                 f"{table.where(row)}: `scores` must map labels to numbers. In CSV, use a column score_LABEL for each."
             )
-        cells = _filled(cells)
+        cells = {name: cell for name, cell in cells.items() if cell not in _NO_SCORE}
         if example.space.kind != "text" and not set(cells) <= set(example.space.names):
             cells = _under_names(cells, example, table.where(row))
         found.append(cells)
@@ -135,10 +140,6 @@ def _under_names(cells: Mapping[str, Any], example: Example, where: str) -> dict
     return named
 
 
-def _filled(cells: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: cell for name, cell in cells.items() if cell not in (None, "")}
-
-
 def _check_not_one_side(given: Sequence[Scores], space: LabelSpace, table: Table) -> None:
     """Where every row scores the same labels and no others, those left out may have the greater probability."""
     scored = {frozenset(found) for found in given if found}
@@ -156,15 +157,22 @@ def _has_decimal_commas(cells: Iterable[Any]) -> bool:
 
 
 def _number(cell: Any, table: Table, row: Row, has_decimal_commas: bool) -> float:
-    text = str(cell) if str(cell).isascii() else LabelReader.key(cell)
-    if has_decimal_commas:
-        text = text.replace(",", ".")
     try:
-        number = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        number = math.nan
+        number = float(cell)
+    except (ValueError, TypeError, OverflowError):
+        number = _as_people_write_it(LabelReader.key(cell), has_decimal_commas)
     if not math.isfinite(number):
         raise UserError(
             f"{table.where(row)}: the score '{some([str(cell)])}' is not a number. Write all scores as 0.75 is."
         )
     return number
+
+
+def _as_people_write_it(text: str, has_decimal_commas: bool) -> float:
+    """The number in a text such as `0,75` or `75%`, or NaN."""
+    if has_decimal_commas:
+        text = text.replace(",", ".")
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return math.nan

@@ -1,7 +1,7 @@
 """A table of someone else's predictions: which of its columns to score, and what they say."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -104,7 +104,7 @@ def _join(table: Table, id_column: str, examples: Sequence[Example]) -> _Joined:
     column = table.column(id_column)
     by_id = {example.id: example for example in examples}
     ids = [str(row.values.get(column)) for row in table.rows]
-    respelt: dict[str, list[Example]] = {}
+    respelt: dict[Hashable, list[Example]] = {}
     if not by_id.keys() >= set(ids):
         for name in by_id.keys() - set(ids):
             respelt.setdefault(id_key(name), []).append(by_id[name])
@@ -119,7 +119,7 @@ def _join(table: Table, id_column: str, examples: Sequence[Example]) -> _Joined:
     return joined
 
 
-def id_key(name: str) -> tuple[str, tuple[bool, ...]]:
+def id_key(name: str) -> Hashable:
     """What is the same for all spellings of an id. Unlike a label, it keeps its letter case."""
     text = str(as_cell(name))
     return LabelReader.key(text), tuple(letter.isupper() for letter in text if letter.isalpha())
@@ -240,18 +240,19 @@ class _Reading:
 
     def _check_not_gold(self, said: Sequence[Said]) -> None:
         """A column that is never wrong may be the gold, kept beside the predictions."""
+        if self._settings.must_decide and self._score_columns:
+            return
         column = str(self._column)
         if self._settings.column is None and column.casefold() in LABEL_COLUMNS:
             others = [other for other in self._table.columns if self._could_be_predictions(other)]
             if self._contradicts_scores(said):
                 others.append(self._score_columns[0])
-            if others and not self._settings.must_decide:
+            if others:
                 raise UserError(
                     f"{self._table.source}: '{column}' equals the gold in every row, and the predictions could be in "
                     f"{some(others)}. Name the column to score with --column."
                 )
-        if not (self._settings.must_decide and self._score_columns):
-            self._remarks.append(f"`{column}` equals the gold in every row.")
+        self._remarks.append(f"`{column}` equals the gold in every row.")
 
     def _could_be_predictions(self, column: str) -> bool:
         if column in (self._column, self._table.find(self._settings.id_column), *_NO_PREDICTIONS):
@@ -287,9 +288,15 @@ class _Reading:
         return bool(taken and left) and min(taken) < max(left)
 
     def _check_agreement(self, said: Sequence[Said]) -> None:
+        lowest = min(min(scores.values()) for scores in self._scores if scores)
         if not self._contradicts_scores(said):
+            highest = max(max(scores.values()) for scores in self._scores if scores)
+            if highest >= self._settings.threshold and not any(one.labels for one in said):
+                self._remarks.append(
+                    f"`{self._column}` gives no label in any row. To take the labels from the scores, "
+                    f"add --column {self._score_columns[0]}."
+                )
             return
-        lowest = min(score for scores in self._scores if scores for score in scores.values())
         if self._space.kind == "binary" and lowest >= 0.5:
             self._remarks.append(
                 f"`{self._score_columns[0]}` is not used: it is never under 0.5, so it seems to be the confidence in "

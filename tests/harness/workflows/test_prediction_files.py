@@ -107,6 +107,7 @@ def test_binary_predictions_as_people_write_them(header, rows):
         (MOODS, "prediction,pred", "pos,neg", "could be in prediction, pred"),
         (MOODS, "prediction,note", ",a", "'prediction' is empty in every row"),
         (TRUTHS, "score,note", ",a", "'score' is empty in every row"),
+        (TRUTHS, "prediction", "-1", "line 2: unknown label '-1'"),
         (TRUTHS, "score", "90", "line 2: the score 90 is not between 0 and 1"),
         (TRUTHS, "score", "-0.3", "line 2: the score -0.3 is not between 0 and 1"),
         (TRUTHS, "score", '"1,234"', "the score '1,234' is not a number"),
@@ -118,6 +119,13 @@ def test_what_would_give_a_wrong_number_is_refused(gold, header, row, message):
     with pytest.raises(bench.UserError, match=message):
         scored(gold, header, *[row] * 4)
     assert bench.list_runs() == []
+
+
+def test_empty_lists_beside_scores():
+    assert labels(scored_lines(MOODS, [{"labels": [], "scores": {mood: 1}} for mood in MOODS])) == MOODS
+    rows = [{"labels": [], "scores": {"label": truth}} for truth in TRUTHS]
+    assert "add --column scores" in scored_lines(TRUTHS, rows).record.remarks[-1]
+    assert scored_lines(TRUTHS, rows, column="scores").metrics["f1"].value == 1
 
 
 def test_the_probability_of_one_class_alone_is_refused():
