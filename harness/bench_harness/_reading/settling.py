@@ -60,6 +60,8 @@ def _is_called_the_answer(reply: Reply, run: list[Hit]) -> bool:
     before = reply.before(run[0])
     if before.endswith(("answer ", "label ")) and not reply.is_break(run[-1].end):
         return False  # As in "Answer B says that...".
+    if words.HEADING_BEFORE.search(before):
+        return True
     return bool(words.ANSWER_BEFORE.search(before) or words.ANSWER_AFTER.match(reply.after(run[-1])))
 
 
@@ -101,7 +103,8 @@ def _by_itself(reply: Reply, runs: Sequence[list[Hit]], standing: Sequence[Hit])
         return hits
     rivals = [hit for hit in standing if hit.names != hits[0].names]
     contradicted = any(reply.is_break(hit.end) for hit in rivals) or words.RETRACTIONS.intersection(reply.words)
-    if _opens(reply, alone[0]) and not contradicted:
+    explained = words.EXPLANATION_AFTER.match(reply.after(alone[0][-1]))
+    if _opens(reply, alone[0]) and (explained or not contradicted):
         return hits
     return []
 

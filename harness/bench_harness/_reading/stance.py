@@ -52,7 +52,7 @@ def _stance(reply: Reply, hit: Hit, earliest: int) -> Stance:
     doubts = len(words.DOUBTED_BEFORE.findall(clause))
     if doubts == 1 and words.DENIED_BEFORE.search(clause):
         return "denied"
-    if doubts:
+    if doubts or words.DOUBTED_BEFORE_ASIDE.search(reply.before(hit)):
         return "doubted"
     if words.DENIED_AFTER.match(after):
         return "denied"
