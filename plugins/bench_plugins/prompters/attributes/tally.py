@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from bench_harness import Answer, Found, Item, Query, find_labels, reply_text
+from bench_harness import Answer, Found, Item, LabelSpace, Query, find_labels, reply_text
 
 _WHOSE = re.compile(r"\b(?:of|for) the\b[^,.;]*?(?= changed| (?:did|does|has|is|was)(?: not|n't) | and |[,.;]|$)")
 _FILLER = re.compile(r"[,.;:\n]|\b(?:the|and|changed?|none|nothing|did not)\b")
@@ -44,8 +45,12 @@ def _attributes(item: Item, answer: Answer) -> Found[tuple[str, ...]]:
     said = reply_text(answer)
     if said.value is None:
         return Found(cause=said.cause)
-    text = _without_entity(said.value.casefold(), item)
-    found = find_labels(text, item.space)
+    return _attributes_in(_without_entity(said.value.casefold(), item), item.space)
+
+
+@lru_cache(maxsize=4096)  # Without their entities, most replies are alike.
+def _attributes_in(text: str, space: LabelSpace) -> Found[tuple[str, ...]]:
+    found = find_labels(text, space)
     if found.cause == "no answer" and re.search(r"\bchanged\b", text):
         return Found(value=(), rest=found.rest)
     return found
