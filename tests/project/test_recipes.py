@@ -9,6 +9,8 @@ import bench_harness as bench
 from bench_harness._workflows.sweep_file import read_sweep, recipes
 
 TRAINED = ("streamline", "e2e-coref")
+ENSEMBLES = ("mention-linker", "entity-ranker")
+WITH_ENCODERS = (*TRAINED, *ENSEMBLES, "pair-features", "label-match", "grid-tagger")
 
 
 def shrunk(cell, tiny):
@@ -20,8 +22,12 @@ def shrunk(cell, tiny):
     model, changes = cell.get("model", "google/flan-t5-small"), {"shots.embedder": tiny("encoder")}
     if "/" in model:
         changes |= {f"model.{key}": value for key, value in {**quick, "max_new_tokens": 2}.items()}
-    elif model in (*TRAINED, "pair-features", "label-match", "grid-tagger"):
-        changes |= {"model.encoder": tiny("encoder"), **({"model.max_steps": 2} if model in TRAINED else {})}
+    elif model in WITH_ENCODERS:
+        changes["model.encoder"] = tiny("encoder")
+        if model in TRAINED:
+            changes["model.max_steps"] = 2
+        if model in ENSEMBLES:
+            changes["model.members"] = 1
         if "model.questions" in cell:
             changes["model.questions"] = {stand_in(name): text for name, text in cell["model.questions"].items()}
     elif model == "ensemble":
