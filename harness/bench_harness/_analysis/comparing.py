@@ -1,12 +1,12 @@
 """The paired difference between two runs on the same examples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from bench_harness._analysis.definitions import are_alike, definition_of, describe
 from bench_harness._analysis.protocols import subset_of
 from bench_harness._analysis.slicers import quick_slicers, title_of_slice
-from bench_harness._analysis.slicing import SliceScorer, metrics_of, require_gold, support_of
+from bench_harness._analysis.slicing import SliceScorer, metrics_of, number_in_all, require_gold, support_of
 from bench_harness._api.slicer import Slice
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
@@ -77,7 +77,7 @@ def compare(first: str | Path | Run, second: str | Path | Run, *, registry: Regi
     )
     if headline in unlike or not have_predictions(ours, theirs):
         return comparison
-    labels, slices = _moves(ours, theirs, Context(registry=registry))
+    labels, slices = _moves(list(_slice_changes(ours, theirs, Context(registry=registry), unlike)))
     fixed = _right_alone(ours, theirs)
     broken = _right_alone(theirs, ours)
     return comparison.model_copy(update={"labels": labels, "slices": slices, "fixed": fixed, "broken": broken})
@@ -119,9 +119,8 @@ def _right_alone(run: Run, other: Run) -> tuple[str, ...]:
     return tuple(example.id for example, is_right in outcomes if is_right and example.id not in right_in_other)
 
 
-def _moves(first: Run, second: Run, context: Context) -> tuple[tuple[SliceChange, ...], tuple[SliceChange, ...]]:
+def _moves(tested: Sequence[tuple[Slice, SliceChange]]) -> tuple[tuple[SliceChange, ...], tuple[SliceChange, ...]]:
     """The changes in single labels and in other slices, each with the largest first."""
-    tested = list(_slice_changes(first, second, context))
     corrected = holm([1.0 if change.p is None else change.p for _, change in tested])
     labels = []
     slices = []
@@ -138,32 +137,37 @@ def _largest_first(changes: Sequence[SliceChange]) -> tuple[SliceChange, ...]:
     return tuple(sorted(changes, key=lambda change: -abs(change.difference)))
 
 
-def _slice_changes(first: Run, second: Run, context: Context) -> Iterator[tuple[Slice, SliceChange]]:
-    """Each slice that is large enough, with its change. Both runs are measured by the first run's metrics."""
-    metrics = metrics_of(first, context, first.columns[-1:])
+def _slice_changes(
+    first: Run, second: Run, context: Context, unlike: Collection[str]
+) -> Iterator[tuple[Slice, SliceChange]]:
+    """Each slice that is large enough, with its change in a number that the runs define alike."""
+    large = list(_large_slices(first, context))
+    of_examples = [part for _, part in large if part.labels is None]
+    number = number_in_all(first, of_examples, context) or first.columns[-1]
+    metrics = metrics_of(first, context, [number])
     our_scorer = SliceScorer(first, metrics)
     their_scorer = SliceScorer(second, metrics)
-    for by, part in _distinct_slices(first, context):
+    for by, part in large:
         outcomes = our_scorer.outcomes(part)
-        support = support_of(outcomes)
-        if support < LEAST_SUPPORT:
-            continue
         ours = our_scorer.measure(part, outcomes)
         theirs = their_scorer.measure(part, their_scorer.outcomes(part))
-        if found := [name for name in ours.estimates if name in theirs.estimates]:
-            name = our_scorer.headline(found, wanted=first.columns[-1:])
+        if found := [name for name in ours.estimates if name in theirs.estimates and name not in unlike]:
+            name = our_scorer.headline(found, wanted=[number])
             change = dict(ours.change_from(theirs, name))
             title = title_of_slice(part.name, part.column)
-            yield part, SliceChange(by=by, slice=title, metric=name, support=support, **change)
+            yield part, SliceChange(by=by, slice=title, metric=name, support=support_of(outcomes), **change)
 
 
-def _distinct_slices(run: Run, context: Context) -> Iterator[tuple[str, Slice]]:
-    """The slices that select some examples or labels, each selection once, with the names of their slicers."""
+def _large_slices(run: Run, context: Context) -> Iterator[tuple[str, Slice]]:
+    """The slices that select enough examples or labels, each selection once, with the names of their slicers."""
+    scorer = SliceScorer(run, [])
     seen = set()
     for by, parts in quick_slicers(run, context):
         for part in parts:
             rows = None if part.rows is None else tuple(part.rows)
             labels = None if part.labels is None else tuple(part.labels)
-            if part.predictions is None and rows != () and (rows, labels) not in seen:
-                seen.add((rows, labels))
+            if part.predictions is not None or rows == () or (rows, labels) in seen:
+                continue
+            seen.add((rows, labels))
+            if support_of(scorer.outcomes(part)) >= LEAST_SUPPORT:
                 yield by, part

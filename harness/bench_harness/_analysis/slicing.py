@@ -13,7 +13,7 @@ from bench_harness._api.options import section
 from bench_harness._api.slicer import Slice, Slicer, SliceScore
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
-from bench_harness._stats.bootstrap import Measured, measure
+from bench_harness._stats.bootstrap import RESAMPLES, Measured, measure
 from bench_harness._stats.significance import Change
 from bench_harness._store.runs import Run, load_run
 from bench_harness._util.errors import UserError, unknown
@@ -117,15 +117,28 @@ def score_slices(
     *,
     contrast: tuple[str, str] | None = None,
 ) -> Slicing:
-    """The scores of some of a slicer's slices. Those without an example are left out."""
-    scorer = SliceScorer(run, metrics_of(run, context, [*run.columns, slicer.headline], extra=slicer.metrics))
+    """The scores of some of a slicer's slices. Those without an example are left out.
+
+    If the headline is undefined in a slice, the first of the run's numbers that all the slices have takes its place.
+    """
     parts = [part for part in parts if part.rows is None or len(part.rows)]
+    numbers = [*run.columns, slicer.headline]
+    wanted = [slicer.headline, run.columns[-1]]
+    scorer = SliceScorer(run, metrics_of(run, context, numbers, extra=slicer.metrics))
     scores = [scorer.score(part) for part in parts]
+    is_by_label = any(part.labels is not None for part in parts)
+    has_headline = any(all(name in score.metrics for score in scores) for name in wanted)
+    if not is_by_label and not has_headline and (stand_in := number_in_all(run, parts, context)):
+        wanted = [stand_in]
+        scorer = SliceScorer(run, metrics_of(run, context, [*numbers, stand_in], extra=slicer.metrics))
+        scores = [scorer.score(part) for part in parts]
     found = list(dict.fromkeys(name for score in scores for name in score.metrics))
     if not found:
         raise UserError(f"this run has no slices by {by} that its metrics can measure.")
-    headline = scorer.headline(found, wanted=[slicer.headline, run.columns[-1]])
-    shown = [name for name in run.columns if name in found] or found
+    headline = scorer.headline(found, wanted=wanted)
+    shown = [name for name in run.columns if name in found]
+    if not shown and is_by_label:
+        shown = found
     pairs = _contrasted(parts, *contrast) if contrast else []
     return Slicing(
         by=by,
@@ -135,6 +148,16 @@ def score_slices(
         axes=slicer.axes,
         contrasts=[scorer.contrast(first, second) for first, second in pairs],
     )
+
+
+def number_in_all(run: Run, parts: Sequence[Slice], context: Context) -> str | None:
+    """The run's headline if it is defined in all these slices, or else the first of its numbers that is."""
+    for name in dict.fromkeys([run.columns[-1], *run.metrics]):
+        giving = [metric for metric in metrics_of(run, context, [name]) if name in metric.directions]
+        scorer = SliceScorer(run, giving)
+        if all(name in scorer.measure(part, scorer.outcomes(part), resamples=0).estimates for part in parts):
+            return name
+    return None
 
 
 def metrics_of(run: Run, context: Context, numbers: Sequence[str], *, extra: Sequence[str] = ()) -> list[Metric]:
@@ -168,7 +191,9 @@ class SliceScorer:
             outcomes = outcomes.only(part.labels)
         return outcomes
 
-    def measure(self, part: Slice, outcomes: Outcomes, *, among: Collection[str] = ()) -> Measured:
+    def measure(
+        self, part: Slice, outcomes: Outcomes, *, resamples: int = RESAMPLES, among: Collection[str] = ()
+    ) -> Measured:
         """The numbers of a slice, whose outcomes these are. `among` are the groups to resample, if not its own."""
         usable = []
         for metric in self._metrics:
@@ -179,7 +204,7 @@ class SliceScorer:
             with suppress(UserError):
                 metric.check(outcomes.examples)
                 usable.append(metric)
-        return measure(outcomes, usable, among=among)
+        return measure(outcomes, usable, resamples=resamples, among=among)
 
     def _cuts_a_group(self, outcomes: Outcomes) -> bool:
         sizes = Counter(example.group for example in outcomes.examples)

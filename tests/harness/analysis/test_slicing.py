@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import bench_harness as bench
-from analysed import PLUGIN, registry, twins_run
+from analysed import PLUGIN, edited, registry, twins_run
 from bench_harness._stats import bootstrap
 from support import outcomes_of
 
@@ -125,3 +125,13 @@ def test_a_metric_of_whole_groups_gets_the_interval_of_accuracy(pairs):
     found = bootstrap.measure(outcomes, metrics).estimates
     assert found["all_right"] == found["both_right"] == found["accuracy"]
     assert found["accuracy"].high - found["accuracy"].low == pytest.approx(1.96 / pairs**0.5, rel=0.1)
+
+
+def test_another_number_stands_in_for_a_headline_that_some_slices_lack(run):
+    card = {**run.record.card.model_dump(mode="json"), "columns": ["both_right"]}
+    run = edited(run, card=card)
+    assert bench.slices(run, "type", registry=registry()).columns == ["both_right"]
+    sliced = bench.slices(run, "condition=pro vs anti", registry=registry())
+    assert sliced.columns == ["accuracy"] and sliced.contrasts[0].metrics["accuracy"].p < 0.01
+    moves = bench.compare(run, twins_run("other"), registry=registry()).slices
+    assert {move.metric for move in moves} == {"accuracy"} and "anti" in {move.slice for move in moves}
