@@ -11,13 +11,16 @@ import bench_harness as bench
 @click.argument("run")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--gold", is_flag=True, help="Write the gold chains instead, as the key for another scorer.")
-def export_clusters(run: str, file: Path, gold: bool) -> None:
+@click.option("--force", is_flag=True, help="Replace FILE if it is there.")
+def export_clusters(run: str, file: Path, gold: bool, force: bool) -> None:
     """Write the chains of a coreference run to a file.
 
     The suffix picks the format: .conll, .conllu, .jsonl or .csv. For example: bench export-clusters 3fa9 response.conll
     """
     from bench_tasks.coref.exporting import write_clusters
 
+    if file.exists() and not force:
+        raise bench.UserError(f"{file} is there already. Name another file, or add --force to replace it.")
     stored = bench.load_run(run)
     first = stored.examples[0]
     has_chains = "documents" in first.inputs and "chains" in (first.structure or {"chains": []})

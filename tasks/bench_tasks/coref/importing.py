@@ -20,7 +20,8 @@ _SHIFTS = {(0, -1): "its ends are exclusive", (-1, -1): "it counts tokens from 1
 def read_as_chains(path: Path, examples: Sequence[Example]) -> Imported:
     """For a task of chains. Where the gold's chains cross documents, a chain's name holds through the whole file."""
     across = crosses_documents(examples)
-    response = _Response(path, documents_of(examples), across=across)
+    documents = documents_of(examples)
+    response = _Response(path, documents, across=across)
     predictions = []
     for example in examples:
         names = [document.id for document in example.inputs["documents"]]
@@ -30,6 +31,14 @@ def read_as_chains(path: Path, examples: Sequence[Example]) -> Imported:
     gold = {tuple(x[:3]) for example in examples for chain in _gold_chains(example) for x in chain}
     given = {(name, x.first, x.last) for name, markables in response.markables.items() for x in markables}
     _warn_of_shifts(path, given, gold)
+    were_given = any(document.mentions for document in documents.values())
+    if were_given and not across and (others := given - gold):
+        log.warning(
+            "%d mentions of %s are not gold ones. If the system found its own, score it with "
+            "-o task.mentions=predicted, so that it is compared with its like.",
+            len(others),
+            path.name,
+        )
     if across:
         gold_documents = {name for name, _, _ in gold}
         response.problems["documents that the file lacks"] += sorted(gold_documents - set(response.markables))
@@ -80,7 +89,10 @@ def _warn_of_shifts(path: Path, given: set[tuple[str, int, int]], gold: set[tupl
         if shifted > max(2 * as_given, len(given) / 2):
             log.warning(
                 "%d mentions of %s are gold ones, and %d would be if %s. Ends must be inclusive, and count from 0.",
-                *(as_given, path.name, shifted, cause),
+                as_given,
+                path.name,
+                shifted,
+                cause,
             )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from typing_extensions import override
 
-from bench_harness import Example, Task, UserError, log, some
+from bench_harness import Example, UserError, log, some
 from bench_tasks.coref import chains, pairs
 from bench_tasks.coref.formats import ENDINGS, SPREADSHEET_SUFFIXES, read_documents
 from bench_tasks.coref.formats.raw import Raw
@@ -18,18 +18,11 @@ from bench_tasks.own.card import OwnCard, split_groups
 _TUNED_MODELS = ("logreg", "streamline", "e2e-coref", "pair-features")
 
 
-def DocumentTask(own: OwnCard, path: Path, options: CardOptions) -> Task:
-    """The task of a card that has no `inputs`."""
-    if own.kind == "clusters":
-        return OwnChains(own, path, options)
-    return OwnPairs(own, path, options)
-
-
 class OwnPairs(PairTask):
     """The pairs of mentions in a user's documents, chosen as those of `ecb` are."""
 
     def __init__(self, own: OwnCard, path: Path, options: CardOptions) -> None:
-        if getattr(options, "mentions", "gold") != "gold":
+        if options.mentions != "gold":
             raise UserError(f"task.mentions=predicted needs `kind: clusters` in {path}.")
         self._max_gap = options.max_gap
         self._corpus = _Corpus(own, path, options.split_seed)
@@ -55,9 +48,9 @@ class OwnChains(ClusterTask):
     """The chains of a user's documents. An example is a document."""
 
     def __init__(self, own: OwnCard, path: Path, options: CardOptions) -> None:
-        if "max_gap" in options.model_fields_set and options.max_gap not in (None, CardOptions().max_gap):
+        if options.max_gap not in (None, CardOptions().max_gap):
             raise UserError(f"task.max_gap is for tasks of pairs, and {path} has `kind: clusters`.")
-        self._mentions = getattr(options, "mentions", "gold")
+        self._mentions = options.mentions
         self._corpus = _Corpus(own, path, options.split_seed)
         self.card = with_defaults(own.as_card(chains.SPACE, chains.INPUTS, self._corpus.splits))
 

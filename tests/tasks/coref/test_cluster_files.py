@@ -128,7 +128,7 @@ def test_a_response_that_does_not_fit_is_refused(line, message, kind):
 
 def test_exclusive_ends_are_warned_of(caplog):
     scored({"clusters": [[[first, last + 1] for first, last in chain] for chain in CLUSTERS]})
-    assert "4 would be if its ends are exclusive" in caplog.text
+    assert "4 would be if its ends are exclusive" in caplog.text and "task.mentions=predicted" in caplog.text
 
 
 @pytest.mark.parametrize(("kind", "number"), [("clusters", "conll_f1"), ("pairs", "f1")])
@@ -220,3 +220,5 @@ def test_a_stored_run_is_exported_with_its_key():
     assert last_column == ["(0)", "-", "(1|(0)", "1)", "-", "(1)", "-", "-"]
     with pytest.raises(bench.UserError, match="mentions that the task did not give"):
         export_clusters.main([run.id, "response.csv"], standalone_mode=False)
+    with pytest.raises(bench.UserError, match="--force"):
+        export_clusters.main([run.id, "gold.jsonl"], standalone_mode=False)

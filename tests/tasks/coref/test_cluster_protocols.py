@@ -3,12 +3,15 @@
 from collections import Counter
 from functools import cache
 from math import comb
+from pathlib import Path
 
 import pytest
 
 import bench_harness as bench
 from bench_harness.testing import check_task
+from bench_tasks.coref import litbank
 from bench_tasks.coref.ecb import corpus, cross
+from bench_tasks.coref.formats.raw import Raw
 from support import examples_of, read_csv, reference
 
 TASKS = {"event": "ecb-cross-events", "entity": "ecb-cross"}
@@ -189,10 +192,30 @@ def test_the_ten_folds_of_litbank_test_each_document_once():
 
 @pytest.mark.real_data
 def test_fold_0_of_litbank():
-    splits = [examples("litbank", split, fold=0) for split in ("train", "dev")] + [examples("litbank", fold=0)]
-    assert [sum(len(x.inputs["documents"][0].mentions) for x in split) for split in splits] == [23_218, 3053, 2832]
+    splits = [examples("litbank", "dev", fold=0), examples("litbank", fold=0)]
+    assert [sum(len(x.inputs["documents"][0].mentions) for x in split) for split in splits] == [3053, 2832]
     hidden = examples("litbank", mentions="predicted")
     assert not any(example.inputs["documents"][0].mentions for example in hidden)
     predictions = imported("litbank", "litbank/fold0-test-same-string.conll", hidden)
     assert_official("litbank-fold0-same-string", measured(hidden, predictions))
     assert (conll(hidden, predictions), conll(hidden, predictions, singletons=False)) == (67.31, 50.85)
+
+
+@pytest.mark.real_data
+def test_no_fold_of_litbank_trains_on_what_it_scores(monkeypatch):
+    document = Raw(name="", tokens=["word"], sentences=[0])
+    monkeypatch.setattr(litbank, "read_documents", lambda path: [document])
+    for fold in (0, 5):
+        train, dev, test = ({x.id for x in examples_of("litbank", y, fold=fold)} for y in ("train", "dev", "test"))
+        assert (len(train), len(dev), len(test), len(train | dev | test)) == (80, 10, 10, 100)
+        assert dev == {example.id for example in examples_of("litbank", "test", fold=(fold - 1) % 10)}
+
+
+def test_a_run_at_corpus_scope_gets_an_interval_at_topic_scope():
+    found = examples_of("ecb-cross", "test", sample=True, scope="corpus")
+    predictions = grouped_by(string, found)
+    bench.Context().task("ecb-cross").writers()["clusters"](Path("chains.csv"), found, predictions)
+    run = bench.score("ecb-cross", "chains.csv", sample=True, options={"task.scope": "topic"})
+    assert run.metrics["conll_f1"].value == pytest.approx(measured(found, predictions)["conll_f1"])
+    assert run.metrics["conll_f1"].low < run.metrics["conll_f1"].high
+    assert run.record.settings["scope"] == "wider than topic"

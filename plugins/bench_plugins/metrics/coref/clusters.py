@@ -9,7 +9,6 @@ from typing_extensions import override
 from bench_harness import Array, Context, CountMetric, Example, Mention, Outcomes, Prediction, UserError, Verdict, ratio
 from bench_plugins.metrics.coref import ClusterOptions
 from bench_plugins.metrics.coref.counting import NAMES, counts_by_chain
-from bench_plugins.metrics.coref.counting import chain_counts as chain_counts
 from bench_plugins.metrics.coref.from_pairs import check_pairs, pair_counts
 from bench_plugins.metrics.coref.matching import Chain, match
 from bench_plugins.metrics.coref.verdicts import verdict

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from bench_harness import UserError
 from bench_tasks.coref.formats import conll, corefud, json_lines
@@ -36,14 +35,9 @@ def read_response(path: Path) -> Iterator[Raw]:
 
 
 def _read(path: Path, cluster_keys: tuple[str, ...]) -> Iterator[Raw]:
-    suffix = path.suffix.lower()
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix == ".conllu":
         return corefud.read(path)
-    if suffix in (*JSON_SUFFIXES, ".gz", ".parquet"):
+    if suffix in (*JSON_SUFFIXES, ".parquet"):
         return json_lines.read(path, cluster_keys)
     return conll.read(path)
-
-
-def read_clusters(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each document's name and mentions."""
-    return ((raw.name, raw.markables) for raw in read_response(path))
