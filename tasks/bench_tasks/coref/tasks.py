@@ -1,6 +1,7 @@
 """What the coreference tasks share: the files that they read and write, and the defaults of a task of chains."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from typing_extensions import override
 
@@ -54,6 +55,10 @@ class ClusterTask(Task):
 def with_defaults(card: Card) -> Card:
     """The card, with the usual metrics, model and adapter of a task of chains wherever it names none."""
     missing = {key: value for key, value in _DEFAULTS.items() if not getattr(card, key)}
-    for_pairs = {"decision.threshold": "tune"} if {"train", "dev"} & set(card.splits) else {}
-    options = {"pairs": for_pairs, **card.options}
+    # Without a reach, the encoder of pair-features reads every pair of sentences, which takes hours on a book.
+    options: dict[str, dict[str, Any]] = {"pair-features": {"model.reach": 1}}
+    if {"train", "dev"} & set(card.splits):
+        options["pairs"] = {"decision.threshold": "tune"}
+    for name, given in card.options.items():
+        options[name] = {**options.get(name, {}), **given}
     return card.model_copy(update={**missing, "options": options})
