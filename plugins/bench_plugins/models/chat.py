@@ -27,19 +27,22 @@ class GenerationOptions(Options):
 
 def messages(prompt: Prompt, options: GenerationOptions) -> list[dict[str, str]]:
     """A prompt as the turns of a chat. The last is the assistant's if the prompt starts its reply."""
+    instructions = [options.system] if options.system else []
+    instructions += [segment.text for segment in prompt.segments if segment.role == "system"]
+    spoken = Prompt(segments=tuple(segment for segment in prompt.segments if segment.role != "system"))
+    question, start_of_reply = spoken.turns()
     turns = []
-    if options.system:
-        turns.append(("system", options.system))
-    question, start_of_reply = prompt.turns()
+    if instructions:
+        turns.append(("system", "\n\n".join(instructions)))
     if options.shots_as_turns:
         for shot in prompt.shots:
             turns.append(("user", shot.question))
-            turns.append(("assistant", shot.answer.lstrip(" ")))
+            turns.append(("assistant", shot.answer.removeprefix(" ")))
         turns.append(("user", question))
     else:
         turns.append(("user", prompt.preamble + question))
     if start_of_reply:
-        turns.append(("assistant", start_of_reply.lstrip(" ")))
+        turns.append(("assistant", start_of_reply.removeprefix(" ")))
     return [{"role": role, "content": content} for role, content in turns]
 
 

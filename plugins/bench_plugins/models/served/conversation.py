@@ -134,7 +134,7 @@ class Conversation:
             raise Reword
         text = reply.text.lstrip() if reply.thought else reply.text
         if self._options.chat:  # llama.cpp repeats the start of a reply that it was given.
-            text = text.removeprefix(self._prompt.turns()[1].lstrip(" "))
+            text = text.removeprefix(self._prompt.turns()[1].removeprefix(" "))
         return replace(reply, text=text)
 
     # Log-probabilities.
