@@ -73,7 +73,7 @@ class LmEvalTask(Task):
         numbers = list(self._grader.aggregations)
         if not numbers:
             raise UserError(f"{NAME}:{self.name} has no metric.")
-        settings = {
+        settings: dict[str, Any] = {
             f"metric.{NAME}.numbers": self._grader.aggregations,
             f"metric.{NAME}.rules": rules,
         }

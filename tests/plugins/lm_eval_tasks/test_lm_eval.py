@@ -104,6 +104,14 @@ FILES = {
 LONGEST = 160
 
 
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    """`datasets` reports even a local load to its makers, and lm-eval spends seconds describing the machine."""
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)
+    monkeypatch.setattr("lm_eval.evaluator.get_git_commit_hash", lambda: None)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """A task file of each kind, on made-up rows."""
@@ -253,8 +261,24 @@ def test_stored_runs_compare_and_slice_without_lm_eval(folder, tiny, monkeypatch
     by_topic = {score.name: score.metrics["acc"].value for score in bench.slices(first.id, "topic").scores}
     assert by_topic == pytest.approx({"context": right[::2].mean(), "attributes": right[1::2].mean()})
     assert "gold: " in cli("show", first.id, "--errors").out
-    cli("report", first.id, second.id)
+    cli("report", first.id, second.id, "--out", "report.html")
     assert "'lm-eval' extra" in cli("run", "lm-eval:choices", "--model", tiny("gpt2"), code=2).err
+
+
+def test_a_served_chat_model_gets_the_turns_and_a_filtered_prompt_is_counted(folder, serve):
+    asked = []
+
+    def reply(_, body):
+        asked.append([turn["role"] for turn in json.loads(body)["messages"]])
+        choice = {"message": {"content": "e. Or not"}, "finish_reason": "stop" if asked[1:] else "content_filter"}
+        return 200, json.dumps({"choices": [choice]}).encode(), {}
+
+    options = {"model.base_url": serve(reply), "model.concurrency": 1, "task.config": "{description: Be brief.}"}
+    made = run(folder, "writing", "openai:m", shots=1, options=options)
+    assert asked[0] == ["system", "user", "assistant", "user"]
+    assert (made.record.failures, made.record.counts["invalid"]) == ({"filtered": 1}, 1)
+    right = [example.labels == ("e",) for example in made.examples[1:]]
+    assert made.metrics["exact_match,whole"].value == sum(right) / 12 > 0
 
 
 def test_perplexity_is_no_percentage(folder, tiny):
