@@ -148,7 +148,20 @@ def answer_text(answer: Example | Prediction) -> str:
     """The gold of an example, or a prediction, as text: its labels or its structure. Empty if it has neither."""
     if answer.structure is None:
         return ", ".join(answer.labels)
-    return json.dumps(answer.structure, ensure_ascii=False)
+    return as_lines(answer.structure)
+
+
+def as_lines(value: Any) -> str:
+    """An input or a structure as text, with a line for each entry of a list or a dictionary."""
+    if isinstance(value, Mapping):
+        return "\n".join(f"{key}: {_as_line(entry)}" for key, entry in value.items())
+    if isinstance(value, list):
+        return "\n".join(map(_as_line, value))
+    return text_of(value)
+
+
+def _as_line(entry: Any) -> str:
+    return entry if isinstance(entry, str) else json.dumps(entry, ensure_ascii=False)
 
 
 def export_mistakes(found: Sequence[Mistake], path: Path) -> None:
@@ -168,7 +181,7 @@ def _exported(mistake: Mistake) -> dict[str, str]:
     return {
         "id": mistake.example.id,
         "kind": "",
-        "inputs": "\n".join(f"{name}: {text_of(value)}" for name, value in mistake.example.inputs.items()),
+        "inputs": "\n".join(f"{name}: {as_lines(value)}" for name, value in mistake.example.inputs.items()),
         "gold": answer_text(mistake.example),
         "predicted": answer_text(mistake.prediction),
         "answer": "\n".join(answer["text"] for answer in mistake.answers if answer.get("text")),

@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
-from bench_harness._analysis.mistakes import Mistake, answer_text, count_kinds
+from bench_harness._analysis.mistakes import Mistake, answer_text, as_lines, count_kinds
 from bench_harness._analysis.protocols import describe_settings
 from bench_harness._api.data import Example, Mark, Mention, documents_in, text_of
 from bench_harness._store.runs import Run
@@ -109,7 +109,7 @@ def _probability(logprob: float | None) -> str:
 
 def _with_mentions(inputs: Mapping[str, Any], name: str) -> Text:
     """An input, with the mentions that point into it in brackets, which also show without colour."""
-    whole = str(inputs[name])
+    whole = as_lines(inputs[name])
     mentions = [value for value in inputs.values() if isinstance(value, Mention) and value.input == name]
     cuts = {0, len(whole)} | {mention.start for mention in mentions} | {mention.end for mention in mentions}
     opening, closing = brackets()

@@ -113,3 +113,12 @@ def test_any_marks_keep_the_text_whole_and_close_their_brackets(spans):
         assert words == text[2 * passage.first : 2 * passage.last + 1]
         roles += [piece.role for piece in pieces]
     assert roles.count("open") == roles.count("close") == len(marks)
+
+
+def test_a_structure_without_marks_is_shown_a_line_for_each_entry(cli):
+    run = bench.run("propara", model="no-change", sample=True)
+    (mistake, *_) = bench.mistakes(run)
+    lines = [line.strip() for line in cli("show", run.id, "--errors", "--full", "--limit", 99).out.splitlines()]
+    assert mistake.prediction.verdict.kinds[0] in mistake.kinds
+    assert any(line.startswith(mistake.example.inputs["steps"][1][:40]) for line in lines)
+    assert any(line.startswith("differs") for line in lines)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bench_harness._analysis.mistakes import answer_text, kinds_of
+from bench_harness._analysis.mistakes import answer_text, as_lines, kinds_of
 from bench_harness._api.data import Example, Mark, Mention, Prediction, text_of
 from bench_harness._store.runs import Run
 from bench_harness._views import chains
@@ -45,7 +45,7 @@ def _example(example: Example, inputs: Sequence[str], number: _Texts) -> dict[st
     mentions = [value for value in example.inputs.values() if isinstance(value, Mention) and value.input in inputs]
     return {
         "id": example.id,
-        "inputs": [number(text_of(example.inputs.get(name, ""))) for name in inputs],
+        "inputs": [number(as_lines(example.inputs.get(name, ""))) for name in inputs],
         "mentions": [[inputs.index(mention.input), mention.start, mention.end] for mention in mentions],
         "gold": _answer(example, number),
         "tags": [number(f"{key}: {value}") for key, value in example.tags.items()],
@@ -56,7 +56,7 @@ def _answer(answer: Example | Prediction, number: _Texts) -> list[int]:
     """The labels, or the structure as one text."""
     if answer.structure is None:
         return list(map(number, answer.labels))
-    return [number(answer_text(answer))]
+    return [number(answer_text(answer) or "(none)")]
 
 
 def _rows(run: Run, examples: Sequence[Example], number: _Texts) -> list[list[Any]]:
