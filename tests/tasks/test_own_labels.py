@@ -163,6 +163,12 @@ def test_choices_are_read_by_the_rows_own_keys(suffix):
     assert gold(task_of(rows, suffix, choices="options")) == [("tea",), ("ice",), ("4",)]
 
 
+def test_an_empty_choice_is_counted_and_keeps_the_letters_of_the_others():
+    task = task_of([{"options": ["ice", "", "tea"], "label": "C"}], choices="options")
+    assert gold(task) == [("tea",)]
+    assert "1 rows have an empty or a repeated choice, which is left out, as in test.jsonl, line 1" in said(task)
+
+
 def test_the_card_can_say_how_labels_name_choices():
     rows = [{"options": ["2", "1"], "label": "1"}, {"options": ["1", "2"], "label": "2"}]
     with pytest.raises(bench.UserError, match="label_is: text, or label_is: from-1"):
@@ -182,6 +188,7 @@ def test_the_card_can_say_how_labels_name_choices():
         ([{"hot": 1}], {}, "line 1: 'label' holds an object"),
         (["0", "1"], {"labels": ["0"]}, "does not mean no"),
         (["", ""], {}, "has no labels"),
+        ([{"x": ["green", "purple", " "], "label": "A"}], {"choices": "x"}, "line 1: a choice is nothing but spaces"),
         (["a;b", "a;c", "a;d", "b;c", "b;d", "c;d"], {}, "could be one label or several"),
         ([{"x": "a|b", "label": 0}] * 2 + [{"x": "c|d", "label": "d"}], {"choices": "x"}, "line 3: unknown label 'd'"),
     ],

@@ -93,8 +93,6 @@ def score(
     predictions, problems = _matched(read.imported, examples, _ids_not_scored(data, split, examples))
     if len(problems.get(MISSING, ())) == len(examples):
         raise UserError(f"{path} has no id of the {split} split of {data.card.name}, such as '{examples[0].id}'.")
-    for remark in read.remarks:
-        log.info("%s", remark)
     for cause, names in problems.items():
         log.warning("%s (%s): %s", cause, f"{len(names):,}", some(names, 3))
 

@@ -1,6 +1,7 @@
 """The one reading of a column that names one of each row's own choices."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
@@ -42,7 +43,8 @@ class ChoiceGold:
             ]
             for split, cells in column.cells.items()
         }
-        labelled = [x for questions in self._questions.values() for x in questions if x.meant is not None]
+        everything = [question for questions in self._questions.values() for question in questions]
+        labelled = [question for question in everything if question.meant is not None]
         self._way = own.label_is or _only_way(labelled, card_path)
         for question in labelled:
             if self._way not in (question.meant or {}):
@@ -53,6 +55,11 @@ class ChoiceGold:
         self.space = LabelSpace(kind="choices")
         self.spellings: dict[str, Any] = {}
         self.remarks = [f"The column '{own.label}' is read as {WAYS[self._way]}."]
+        if fewer := [x for x in everything if len(set(x.choices) - {""}) < len(x.choices)]:
+            first = PurePath(fewer[0].where).name  # A run is published, so it holds no whole path.
+            self.remarks.append(
+                f"{len(fewer):,} rows have an empty or a repeated choice, which is left out, as in {first}."
+            )
 
     def of(self, split: str) -> Iterator[Gold]:
         """The gold of each row of a split."""
@@ -80,7 +87,10 @@ class ChoiceGold:
 
     def _question(self, split: str, table: Table, row: Row, cell: Cell) -> _Question:
         where = table.where(row)
-        choices, keys = _choices_in([row.values.get(table.column(name)) for name in self._own.choices])
+        cells = [row.values.get(table.column(name)) for name in self._own.choices]
+        if _has_only_spaces(cells):
+            raise UserError(f"{where}: a choice is nothing but spaces, so no model could give it. Write it out.")
+        choices, keys = _choices_in(cells)
         if len(set(choices) - {""}) < 2:
             raise UserError(f"{where}: a row needs two or more different choices.")
         if isinstance(cell, tuple) and len(cell) > 1:
@@ -90,6 +100,15 @@ class ChoiceGold:
         if split in self._column.hidden or is_marked or not text:
             return _Question(where, choices, keys, text, None)
         return _Question(where, choices, keys, text, LabelReader.choices_meant(text, choices, keys))
+
+
+def _has_only_spaces(value: Any) -> bool:
+    """Whether a value is, or holds, a text that is nothing but spaces."""
+    if isinstance(value, dict):
+        return any(map(_has_only_spaces, value.values()))
+    if isinstance(value, list):
+        return any(map(_has_only_spaces, value))
+    return isinstance(value, str) and value.isspace()
 
 
 def _choices_in(cells: Sequence[Any]) -> tuple[list[str], list[str]]:
