@@ -77,6 +77,11 @@ class LmEvalPrompter(Prompter):
         self._seed = FIRST_SEED + context.seed
         self._task.set_fewshot_seed(self._seed)
         self.kinds = frozenset(map(type, self._queries(0, 0, Random(0))))
+        if context.answers is not None and Likelihood in self.kinds - context.answers:
+            raise UserError(
+                f"{context.card.name} needs the probability of given texts, which this model does not give. Use a "
+                "local causal or sequence-to-sequence model, or a server that has `echo`, with -o model.chat=false."
+            )
 
     @cached_property
     def _shots(self) -> list[Sequence[Any]]:

@@ -279,6 +279,8 @@ def test_a_served_chat_model_gets_the_turns_and_a_filtered_prompt_is_counted(fol
     assert (made.record.failures, made.record.counts["invalid"]) == ({"filtered": 1}, 1)
     right = [example.labels == ("e",) for example in made.examples[1:]]
     assert made.metrics["exact_match,whole"].value == sum(right) / 12 > 0
+    with pytest.raises(bench.UserError, match="needs the probability of given texts"):
+        run(folder, "choices", "openai:m", options=options)
 
 
 def test_perplexity_is_no_percentage(folder, tiny):
