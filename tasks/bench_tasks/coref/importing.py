@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bench_harness import Document, Example, Imported, Prediction, UserError, log, some
 from bench_tasks.coref.chains import crosses_documents, documents_of, structure_of
@@ -28,7 +29,7 @@ def read_as_chains(path: Path, examples: Sequence[Example]) -> Imported:
         if found := {name: response.markables[name] for name in names if name in response.markables}:
             predictions.append(Prediction(id=example.id, labels=(), structure=structure_of(found, named=across)))
 
-    gold = {tuple(x[:3]) for example in examples for chain in _gold_chains(example) for x in chain}
+    gold = {(x[0], x[1], x[2]) for example in examples for chain in _gold_chains(example) for x in chain}
     given = {(name, x.first, x.last) for name, markables in response.markables.items() for x in markables}
     _warn_of_shifts(path, given, gold)
     were_given = any(document.mentions for document in documents.values())
@@ -60,7 +61,7 @@ def read_as_pairs(path: Path, examples: Sequence[Example]) -> Imported:
     return Imported(predictions=predictions, problems=response.problems)
 
 
-def _gold_chains(example: Example) -> Sequence[Sequence[Sequence[object]]]:
+def _gold_chains(example: Example) -> Sequence[Sequence[Sequence[Any]]]:
     return example.structure["chains"] if example.structure else ()
 
 
@@ -81,7 +82,7 @@ def _chains_by_mention(document: Document, markables: Iterable[Markable], proble
     return chains
 
 
-def _warn_of_shifts(path: Path, given: set[tuple[str, int, int]], gold: set[tuple[object, ...]]) -> None:
+def _warn_of_shifts(path: Path, given: set[tuple[str, int, int]], gold: set[tuple[str, int, int]]) -> None:
     """A file with no words cannot be checked against the text, but a usual slip shows in its positions."""
     as_given = len(given & gold)
     for (first_shift, last_shift), cause in _SHIFTS.items():
