@@ -117,6 +117,13 @@ def embed_mentions(document: Document, encoder: TextEncoder) -> MentionVectors:
     return MentionVectors(alone=alone, span=span, left=left, right=right, sentence=whole)
 
 
+def embed_strings(document: Document, encoder: TextEncoder) -> Array:
+    """The last layer's vector of each mention, read without its sentence. A book costs little this way."""
+    strings = [text.lower() for text in texts_at(document, [extent(document, span) for span in document.mentions])]
+    encoded = encoder.encode(strings)
+    return np.array([encoded[string].mean(0, len(string))[-1] for string in strings])
+
+
 def unit(vectors: Array) -> Array:
     """Rows of length 1. A row of zeros stays as it is."""
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6))

@@ -7,7 +7,7 @@ import numpy as np
 
 from bench_harness import Array, Document
 from bench_plugins.mentions import FEMALE, MALE, POSSESSIVE, PREPOSITIONS, PRONOUNS, Profile, profiles, stem
-from bench_plugins.models.coref.linking.embedding import MentionVectors, unit
+from bench_plugins.models.coref.linking.embedding import unit
 from bench_plugins.models.coref.linking.likeness import numbered
 
 PERSONS = ("he", "she", "it", "they", "i", "we", "you")
@@ -27,9 +27,12 @@ COUNTED = 17
 
 
 class Narrative:
-    """A document's mentions as arrays, from which the features of one mention against all others come at once."""
+    """A document's mentions as arrays, from which the features of one mention against all others come at once.
 
-    def __init__(self, document: Document, vectors: MentionVectors) -> None:
+    `vectors` has a row for the words of each mention.
+    """
+
+    def __init__(self, document: Document, vectors: Array) -> None:
         self.document = document
         mentions = profiles(document)
         words = [document.tokens[span.first : span.last + 1] for span in document.mentions]
@@ -48,8 +51,7 @@ class Narrative:
         self._name_sets = [frozenset(name) for name in self._names]
         self.is_name = np.array([bool(name) for name in self._names])
         self._titles = np.array([_title(core) for core in cores])
-        self._alone = unit(vectors.alone[-1] - vectors.alone[-1].mean(0))
-        self._in_context = unit(vectors.span[1:] - vectors.span[1:].mean(1, keepdims=True))
+        self._alone = unit(vectors - vectors.mean(0))
 
         self._token_quotes = _quotations(document)
         self.quotes = self._token_quotes[self.first]
@@ -146,8 +148,6 @@ class Narrative:
             has_other_title,
             alike,
             alike * closeness,
-            *(layer @ layer[j] for layer in self._in_context),
-            *(layer @ layer[j] * closeness for layer in self._in_context),
         ]
 
     def _nearness(self, j: int) -> list[Array]:

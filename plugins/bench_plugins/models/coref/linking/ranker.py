@@ -11,19 +11,19 @@ from typing_extensions import override
 
 from bench_harness import Array, Document, Training, progress
 from bench_plugins.models.coref.linking.base import WEIGHTS_FILE, LearntClusterer
-from bench_plugins.models.coref.linking.embedding import embed_mentions, unit
+from bench_plugins.models.coref.linking.embedding import embed_strings, unit
 from bench_plugins.models.coref.linking.entities import CANDIDATES, KINDS, UNRESOLVED, candidates, kinds_of
 from bench_plugins.models.coref.linking.narrative import Narrative
 from bench_plugins.models.coref.linking.network import Ensemble, train_scorer
 
 NEW_CHAIN = 0
 """The choice that comes before the candidates. Its logit is always 0."""
-VECTOR_SCALE = 3
+VECTOR_SCALE = 6
 """How much the encoder's unit vectors count beside a mention's own features, in guessing its kind."""
 
 
 class EntityRanker(LearntClusterer):
-    """First guesses each mention's kind, such as `she` or `it`, from its vectors. Then it ranks chains by features."""
+    """First guesses each mention's kind, such as `she` or `it`, from its words. Then it ranks chains by features."""
 
     @override
     def fit(self, training: Training) -> Mapping[str, Any]:
@@ -70,10 +70,10 @@ class EntityRanker(LearntClusterer):
 
     def _read(self, document: Document) -> tuple[Narrative, Array]:
         """A document's features, and for each mention those from which its kind is guessed. The last is always 1."""
-        vectors = embed_mentions(document, self._encoder)
+        vectors = embed_strings(document, self._encoder)
         narrative = Narrative(document, vectors)
-        meanings = [VECTOR_SCALE * unit(layer) for layer in (vectors.alone[-1], vectors.span[1])]
-        return narrative, np.column_stack([*meanings, narrative.own, np.ones(len(narrative.own), dtype=np.float32)])
+        ones = np.ones(len(vectors), dtype=np.float32)
+        return narrative, np.column_stack([VECTOR_SCALE * unit(vectors), narrative.own, ones])
 
     def _kinds(self, inputs: Array) -> Array:
         return (torch.from_numpy(inputs) @ self._kind_weights).softmax(1).numpy()
