@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from support import REAL_DATA
 
+os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"  # Or `datasets` reports each load, even of a local file, to its makers.
+
 settings.register_profile(
     "seeded", derandomize=True, max_examples=30, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bench_harness._api import released
 from bench_harness._api.data import Example, Item, Label, LabelKind, LabelSpace, Prediction
@@ -186,11 +186,21 @@ class Suite(Task):
         name: The suite's name.
         runs: The choices of each run, as `run` takes them. Each names its `task`. The user's own choices win.
         summary: A line about the suite.
+        totals: The numbers to average over the tasks that have them, each with what weighs the same in that mean:
+            all `examples`, or all `tasks`. A name also stands for its variants, which add a comma and more.
     """
 
-    def __init__(self, name: str, runs: Sequence[Mapping[str, Any]], *, summary: str = "") -> None:
+    def __init__(
+        self,
+        name: str,
+        runs: Sequence[Mapping[str, Any]],
+        *,
+        summary: str = "",
+        totals: Mapping[str, Literal["examples", "tasks"]] | None = None,
+    ) -> None:
         self.card = Card(name=name, summary=summary, inputs=(), kind="structured")
         self.runs = runs
+        self.totals = totals or {}
 
     def examples(self, split: str) -> Iterable[Example]:
         """Refuse, since the examples belong to the suite's tasks."""

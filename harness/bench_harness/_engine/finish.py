@@ -194,7 +194,7 @@ class Finisher:
 
     def _counts(self, predictions: Sequence[Prediction]) -> dict[str, int]:
         counts = {
-            "invalid": sum(prediction.invalid or prediction.valid < 0.5 for prediction in predictions),
+            "invalid": sum(prediction.valid < 0.5 for prediction in predictions),
             "off_list": sum(len(prediction.off_list) for prediction in predictions),
         }
         if self._data.card.space.exclusive and (ties := sum(is_tie(x.scores or {}) for x in predictions)):

@@ -51,9 +51,16 @@ def suitable_prompters(context: Context, model: Model | None) -> Iterator[Built[
 def default_prompter(context: Context, model: Model | None) -> str:
     """The name of the best prompter for the task and the model."""
     best = next(suitable_prompters(context, model), None)
-    if best is None:
-        raise UserError(f"no prompter suits {context.card.name} with this model. Name one with --prompter.")
-    return best.name
+    if best is not None:
+        return best.name
+    asked = {kind.__name__ for prompter in suitable_prompters(context, None) for kind in prompter.value.kinds}
+    if model is None or not asked:
+        raise UserError(f"no prompter suits {context.card.name} by default. Name one with --prompter.")
+    answered = " and ".join(sorted(kind.__name__ for kind in model.kinds))
+    raise UserError(
+        f"no prompter suits {context.card.name} with this model, which answers {answered} queries. Those that suit the "
+        f"task ask {' or '.join(sorted(asked))}. Choose another model, or name a prompter with --prompter."
+    )
 
 
 def check_plan(plan: Plan) -> None:

@@ -15,7 +15,8 @@ def suite_table(name: str, result: SweepResult) -> Parts:
         models = dict.fromkeys(run.record.model for run in runs)
         yield text(f"{', '.join(models)} on {name}", "bold")
         headers = ["task", "examples", "number", over_values("score"), "floor", "run"]
-        yield table(headers, map(_row, runs), left=(0, 2))
+        totals = [["all", "", number, estimate_cell(total), "", ""] for number, total in result.totals.items()]
+        yield table(headers, [*map(_row, runs), *totals], left=(0, 2))
         yield text("Scores have 95% intervals. The floor is the score of a system that knows nothing.", "dim")
         if any(run.record.limit or run.record.sample for run in runs):
             yield text("*: a part of the split, or its sample.", "dim")

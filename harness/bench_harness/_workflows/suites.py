@@ -1,6 +1,8 @@
 """A suite: one model on several tasks, each with its usual settings."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from bench_harness._api.options import flatten
@@ -8,7 +10,11 @@ from bench_harness._api.task import Suite
 from bench_harness._engine.request import checked_options, make_request
 from bench_harness._engine.task_data import TaskData
 from bench_harness._plugins.registry import Registry
+from bench_harness._stats.significance import interval
+from bench_harness._store.records import Estimate
+from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError
+from bench_harness._util.hashing import seeded
 from bench_harness._workflows.cells import CellRunner
 from bench_harness._workflows.sweep import SweepResult, rows_of
 
@@ -37,4 +43,29 @@ def run_suite(
         own = {key: value for key, value in usual.items() if key != "options"}
         cell_choices.append({**own, **flatten(usual.get("options", {})), **given, **options})
     cells = CellRunner(registry, Path(), dry_run=dry_run, reuse=False).run_all(cell_choices)
-    return SweepResult(cells=cells, rows=rows_of(cells, (), ()), chosen=(), slices=())
+    runs = [cell.run for cell in cells if cell.run]
+    totals = _totals(task, runs) if len(runs) == len(cells) else {}  # A part would pass for the whole.
+    return SweepResult(cells=cells, rows=rows_of(cells, (), ()), chosen=(), slices=(), totals=totals)
+
+
+def _totals(suite: Suite, runs: Sequence[Run]) -> dict[str, Estimate]:
+    totals = {}
+    for number in dict.fromkeys(name for run in runs for name in run.metrics):
+        if equal := suite.totals.get(number) or suite.totals.get(number.partition(",")[0]):
+            members = [run for run in runs if number in run.metrics]
+            weights = [run.record.examples if equal == "examples" else 1 for run in members]
+            totals[number] = _weighted_mean(members, weights, number)
+    return totals
+
+
+def _weighted_mean(runs: Sequence[Run], weights: Sequence[int], number: str) -> Estimate:
+    """The tasks are independent, but runs of like size share their draws, so each one's resamples are shuffled."""
+    shuffled = []
+    for position, run in enumerate(runs):
+        resamples = list(run.resamples.get(number, ()))
+        seeded("totals", position).shuffle(resamples)
+        shuffled.append(resamples)
+    means = [fmean(values, weights) for values in zip(*shuffled, strict=False) if None not in values]
+    low, high = interval(means)
+    value = fmean([run.metrics[number].value for run in runs], weights)
+    return runs[0].metrics[number].model_copy(update={"value": value, "low": low, "high": high})

@@ -1,7 +1,7 @@
 """A sweep: its cells, the rows that they are averaged or pooled into, and the best of them on test."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,8 @@ class SweepResult:
     chosen: Sequence[Cell]
     """With `choose`, the best cell of each task, on test."""
     slices: Sequence[str]
+    totals: Mapping[str, Estimate] = field(default_factory=dict)
+    """For a suite that has them, its means over the tasks."""
 
     @property
     def failed(self) -> list[Cell]:
@@ -53,6 +55,7 @@ class SweepResult:
             "cells": [cell.as_json() for cell in self.cells],
             "rows": [row.as_json() for row in self.rows],
             "chosen": [cell.as_json() for cell in self.chosen],
+            "totals": {name: estimate.model_dump() for name, estimate in self.totals.items()},
         }
 
 

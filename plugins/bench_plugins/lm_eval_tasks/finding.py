@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import lm_eval
 from lm_eval.config.group import GroupConfig
@@ -36,6 +36,23 @@ class Member:
     def config(self) -> dict[str, Any]:
         """The task's keys. The functions of its own file are only named here, so none has been imported."""
         return {**(self.entry.cfg or {}), **self.overrides}
+
+
+def _group_config(entry: Entry) -> Any:
+    with reported(entry.name, "reading its file"):
+        return load_yaml(entry.yaml_path) if entry.yaml_path else entry.cfg
+
+
+def totals_of(group: Entry) -> dict[str, Literal["examples", "tasks"]]:
+    """The numbers that a group averages over its tasks, as `Suite` takes them. A tag averages none."""
+    if group.kind != Kind.GROUP:
+        return {}
+    listed = _group_config(group).get("aggregate_metric_list") or []
+    totals: dict[str, Literal["examples", "tasks"]] = {}
+    for item in [listed] if isinstance(listed, dict) else listed:
+        if item.get("aggregation", "mean") == "mean":
+            totals[item["metric"]] = "examples" if item.get("weight_by_size", True) else "tasks"
+    return totals
 
 
 def is_group(entry: Entry) -> bool:
@@ -88,8 +105,7 @@ class Finder:
             for name in sorted(entry.tags):
                 yield Member(entry=self.find(name), overrides=overrides)
         elif entry.kind == Kind.GROUP:
-            with reported(entry.name, "reading its file"):
-                config = load_yaml(entry.yaml_path) if entry.yaml_path else entry.cfg
+            config = _group_config(entry)
             for item in config.get("task") or ():
                 yield from self._tasks_of_item(item, entry.name, {**_task_keys(config), **overrides})
         else:

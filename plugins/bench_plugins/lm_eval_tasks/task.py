@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import yaml
+from lm_eval.tasks._index import Entry
 from typing_extensions import override
 
 from bench_harness import Card, Context, Example, Prediction, Suite, Task, UserError, digest, unknown
 from bench_plugins.lm_eval_tasks import NAME, TaskOptions
 from bench_plugins.lm_eval_tasks.faults import reported
-from bench_plugins.lm_eval_tasks.finding import Finder, Member, is_group
+from bench_plugins.lm_eval_tasks.finding import Finder, Member, is_group, totals_of
 from bench_plugins.lm_eval_tasks.grading import Grader, storable
 from bench_plugins.lm_eval_tasks.loading import load, scoring_digest, whole_digest
 from bench_plugins.lm_eval_tasks.support import temperature
@@ -35,7 +36,7 @@ def build(options: TaskOptions, context: Context) -> Task:
     else:
         entry = finder.find(name)
         if is_group(entry):
-            return _suite(name, entry.name, finder.members(entry))
+            return _suite(name, entry, finder.members(entry))
         member = Member(entry=entry)
     return LmEvalTask(replace(member, overrides={**member.overrides, **_read_keys(options.config)}), options)
 
@@ -48,7 +49,8 @@ def _read_keys(text: str) -> dict[str, Any]:
         raise UserError("task.config must be a YAML mapping, such as {num_fewshot: 2}.") from error
 
 
-def _suite(argument: str, name: str, members: Sequence[Member]) -> Suite:
+def _suite(argument: str, group: Entry, members: Sequence[Member]) -> Suite:
+    name = group.name
     if not members:
         raise UserError(f"the lm-eval group {name} has no tasks.")
     runs = []
@@ -56,7 +58,8 @@ def _suite(argument: str, name: str, members: Sequence[Member]) -> Suite:
         # A task that the group leaves as it is stays the same task, so that it ranks beside runs of it alone.
         is_changed = member.entry.yaml_path is None or set(member.overrides) - {"task_alias", "tag"}
         runs.append({"task": f"{NAME}:{member.name}", "options": {"task.group": argument} if is_changed else {}})
-    return Suite(f"{NAME}:{name}", runs, summary=f"{len(runs)} tasks of lm-evaluation-harness")
+    summary = f"{len(runs)} tasks of lm-evaluation-harness"
+    return Suite(f"{NAME}:{name}", runs, summary=summary, totals=totals_of(group))
 
 
 class LmEvalTask(Task):

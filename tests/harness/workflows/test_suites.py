@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -34,6 +35,21 @@ def test_a_suite_builds_its_model_once_and_prints_floors_and_failures(cli):
     row = next(line for line in printed.splitlines() if line.startswith("winogender"))
     assert row.split()[-2:] == ["50.0", second.id]
     assert "failed: wsc" in printed
+
+
+@pytest.mark.parametrize("equal", ["examples", "tasks"])
+def test_a_suites_total_is_the_weighted_mean_and_surer_than_its_parts(equal):
+    runs = [{"task": "winogender", "seed": seed, "limit": 60, "options": {"model.salt": seed}} for seed in (0, 1)]
+    runs.append({"task": "winobias"})
+    suite = f"Component(name='all', build=lambda *_: Suite('all', {runs}, totals={{'accuracy': '{equal}'}}))"
+    hook = f"from bench_harness import Suite\n@hookimpl\ndef bench_tasks(): return [{suite}]"
+    Path("mine.py").write_text(TOY_PLUGIN.read_text() + hook)
+    result = bench.run_suite("all", model="toy", sample=True, registry=bench.Registry(files=["mine.py"]))
+    parts = [cell.run.metrics["accuracy"] for cell in result.cells]
+    total = result.totals["accuracy"]
+    weights = [60, 60, 24] if equal == "examples" else None
+    assert total.value == pytest.approx(fmean([part.value for part in parts], weights))
+    assert 0 < total.high - total.low < min(part.high - part.low for part in parts)
 
 
 def test_a_dry_run_asks_nothing_and_counts_what_a_run_then_asks(cli):

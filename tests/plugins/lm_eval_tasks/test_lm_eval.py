@@ -290,8 +290,13 @@ def test_perplexity_is_no_percentage(folder, tiny):
 
 def test_a_group_runs_as_a_suite_with_its_own_settings(folder, tiny):
     members = ["likely", {"task": "begun", "num_fewshot": 1}]
-    Path("both.yaml").write_text(json.dumps({"group": "both", "task": members}))
-    bench.run_suite("lm-eval:both.yaml", model=tiny("gpt2"), limit=2, options={"task.include_path": str(folder)})
+    Path("both.yaml").write_text(
+        json.dumps({"group": "both", "task": members, "aggregate_metric_list": [{"metric": "acc"}]})
+    )
+    options = {"task.include_path": str(folder)}
+    result = bench.run_suite("lm-eval:both.yaml", model=tiny("gpt2"), limit=2, options=options)
+    parts = [run.metrics["acc"].value for run in bench.list_runs()]
+    assert {name: total.value for name, total in result.totals.items()} == {"acc": pytest.approx(sum(parts) / 2)}
     assert [(x.record.task, x.record.shots) for x in bench.list_runs()] == [("lm-eval:likely", 0), ("lm-eval:begun", 1)]
     tag = bench.Context().task("lm-eval:ours", {"include_path": str(folder)})
     assert [choices["task"] for choices in tag.runs] == [f"lm-eval:{name}" for name in sorted(FILES)]
