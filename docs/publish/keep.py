@@ -30,8 +30,10 @@ def kept_runs() -> list[Run]:
     return bench.list_runs(RESULTS) + bench.list_runs(SUBSETS)
 
 
-def _identity(run: Run) -> tuple[object, ...]:
-    return run.record.task, run.record.data_fingerprint, run.record.system_fingerprint, run.record.seed
+def _repeats(new: bench.RunRecord, old: bench.RunRecord) -> bool:
+    """Whether two runs are of one system on the same examples. The first release gave systems other fingerprints."""
+    is_same_system = old.system_fingerprint in (new.system_fingerprint, new.former_fingerprint)
+    return is_same_system and (new.task, new.data_fingerprint, new.seed) == (old.task, old.data_fingerprint, old.seed)
 
 
 def keep_all(runs: Sequence[Run]) -> None:
@@ -49,7 +51,7 @@ def keep_all(runs: Sequence[Run]) -> None:
 def _keep(run: Run) -> None:
     """Add a run, in place of an earlier one of the same system."""
     record, headline, kept = run.record, run.columns[-1], kept_runs()
-    earlier = [other for other in kept if _identity(other) == _identity(run)]
+    earlier = [other for other in kept if _repeats(record, other.record)]
     if record.sample or any(other.record.created >= record.created for other in earlier):
         return
     name = re.sub(r"[^a-z0-9]+", "-", f"{record.task} {record.split} {record.system} {run.id}".lower())

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import bench_harness as bench
@@ -97,4 +97,14 @@ def board(task: str, split: str | None = None) -> str:
     return f"{in_markdown(sheets([found], side_by_side=False)[0])}\n{made}"
 
 
-HELPERS = {f.__name__: f for f in (select, one, score, difference, versus, command, cost, how, board, percent)}
+def suite(name: str, models: Iterable[str], *, limit: int) -> list[list[Run]]:
+    """For each task of a suite, each model's run under this limit. A task that is smaller was run whole."""
+    rows = []
+    for choices in bench.Context().task(name).runs:
+        fields = {key: choices[key] for key in ("prompter", "shots") if key in choices}
+        limited = bool(select(choices["task"], limit=limit, **fields))
+        rows.append([one(choices["task"], "", model=x, limit=limit if limited else None, **fields) for x in models])
+    return rows
+
+
+HELPERS = {f.__name__: f for f in (select, one, score, difference, versus, command, cost, how, board, suite, percent)}

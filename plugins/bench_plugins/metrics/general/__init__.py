@@ -59,7 +59,7 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.answers:ExactMatch",
         summary="The share with just the gold labels, or a gold text",
         options=TextOptions,
-        revision="0.1.0",
+        revision="0.2.0",
     ),
     Component(
         name="token-f1",
