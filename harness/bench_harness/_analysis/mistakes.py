@@ -105,7 +105,7 @@ def _slice_named(run: Run, by: str, name: str, options: Mapping[str, Any], conte
 def kinds_of(example: Example, prediction: Prediction, synonym_tags: Sequence[str] = ()) -> tuple[str, ...]:
     """The kinds of mistake that a wrong prediction makes. `synonym_tags` are those of the card."""
     if example.space.kind == "structured":
-        is_empty = not prediction.structure
+        is_empty = not prediction.structure and not prediction.labels
     else:
         is_empty = not prediction.labels and example.space.kind != "binary"
     said = {word.casefold() for word in (*prediction.labels, *prediction.off_list)}
@@ -145,8 +145,8 @@ def sample_of(found: Sequence[Mistake], count: int, seed: int) -> list[Mistake]:
 
 
 def answer_text(answer: Example | Prediction) -> str:
-    """The gold of an example, or a prediction, as text: its labels or its structure. Empty if it has neither."""
-    if answer.structure is None:
+    """The gold of an example, or a prediction, as text: its labels, or else its structure. Empty if it has neither."""
+    if answer.labels or answer.structure is None:
         return ", ".join(answer.labels)
     return as_lines(answer.structure)
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from bench_harness._api.metric import Array, CountMetric, Metric, Outcomes
-from bench_harness._stats.significance import Change, paired
+from bench_harness._stats.significance import Change, interval, paired
 from bench_harness._store.records import Estimate
 
 RESAMPLES = 2000
@@ -76,9 +76,7 @@ def _summarised(values: Array) -> tuple[list[float | None], float | None, float 
     stored = values.tolist()
     for row in np.flatnonzero(~is_defined):
         stored[row] = None
-    if is_defined.sum() < 2:
-        return stored, None, None
-    low, high = np.quantile(values[is_defined], [0.025, 0.975]).tolist()
+    low, high = interval(np.sort(values[is_defined]).tolist())
     return stored, low, high
 
 

@@ -9,7 +9,7 @@ from bench_harness._stats.averages import spread_of
 from bench_harness._stats.significance import Change
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import some
-from bench_harness._views.numbers import amount, p_value, scale_of, signed_span, span, title_of
+from bench_harness._views.numbers import amount, p_value, scale_of, signed_span, span, title_of, with_unit
 from bench_harness._views.runs import run_summary
 from bench_harness._views.terminal import Parts, estimate_cell, over_values, table, text
 from bench_harness._workflows.cells import describe, differing
@@ -28,7 +28,7 @@ def comparison(found: Comparison, first: Run, second: Run) -> Parts:
     yield f"{first.record.task} {first.record.split}, {found.examples:,} examples in {first.record.groups:,} groups"
     rows = []
     for name, change in found.metrics.items():
-        title = f"{name} ({change.unit})" if change.unit else name
+        title = with_unit(name, change.unit)
         rows.append([title, amount(change.first, change.unit), amount(change.second, change.unit), *_test(change)])
     yield table(["metric", "A", "B", "A-B", "95% interval", "p"], rows)
     yield from _settings(first, second)

@@ -8,11 +8,15 @@ _TITLES = {"precision": "P", "recall": "R", "f1": "F1", "auc": "AUC", "balanced_
 
 
 def title_of(metric: str, unit: str = "") -> str:
-    """A number's name as a column's header, with its unit unless the name says that already."""
-    title = _TITLES.get(metric, metric.replace("_", " ").replace("f1", "F1"))
-    if unit and unit.casefold() != title.casefold():
-        return f"{title} ({unit})"
-    return title
+    """A number's name as a column's header, with its unit."""
+    return with_unit(_TITLES.get(metric, metric.replace("_", " ").replace("f1", "F1")), unit)
+
+
+def with_unit(name: str, unit: str) -> str:
+    """A number's name with its unit in brackets, unless it has none or the name says it already."""
+    if unit.casefold() in name.replace("_", " ").casefold():
+        return name
+    return f"{name} ({unit})"
 
 
 def percent(value: float | None, sign: str = "") -> str:
@@ -73,5 +77,5 @@ def scale_of(units: Iterable[str]) -> str:
     if True not in has_unit:
         return "Percentages"
     if False in has_unit:
-        return "Percentages where no unit is named"
+        return "Percentages where a number has no unit"
     return "Values"

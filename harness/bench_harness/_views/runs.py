@@ -12,7 +12,7 @@ from bench_harness._plugins.registry import Registry
 from bench_harness._store.records import Estimate, RunRecord
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError, log
-from bench_harness._views.numbers import amount, span
+from bench_harness._views.numbers import amount, span, with_unit
 from bench_harness._views.slices import slicing
 from bench_harness._views.terminal import Parts, table, text
 
@@ -42,7 +42,9 @@ def _headline(run: Run, registry: Registry) -> Parts:
     name = run.columns[-1]
     estimate = run.metrics[name]
     unit = estimate.unit
-    line = f"{name}: {amount(estimate.value, unit)}" + (f" {unit}" if unit else "%")
+    line = f"{with_unit(name, unit)}: {amount(estimate.value, unit)}"
+    if not unit:
+        line += "%"
     if estimate.low is not None:
         line += f" (95% interval {span(estimate.low, estimate.high, unit)})"
     if estimate.better == "lower":
@@ -75,7 +77,7 @@ def _other_numbers(run: Run) -> Parts:
 
 
 def _number_row(name: str, estimate: Estimate, names_unit: bool) -> list[object]:
-    title = f"{name} ({estimate.unit or '%'})" if names_unit else name
+    title = with_unit(name, estimate.unit or "%") if names_unit else name
     return [title, amount(estimate.value, estimate.unit), text(span(estimate.low, estimate.high, estimate.unit), "dim")]
 
 

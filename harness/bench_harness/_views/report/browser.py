@@ -53,8 +53,8 @@ def _example(example: Example, inputs: Sequence[str], number: _Texts) -> dict[st
 
 
 def _answer(answer: Example | Prediction, number: _Texts) -> list[int]:
-    """The labels, or the structure as one text."""
-    if answer.structure is None:
+    """The labels, or else the structure as one text."""
+    if answer.labels or answer.structure is None:
         return list(map(number, answer.labels))
     return [number(answer_text(answer) or "(none)")]
 
