@@ -15,7 +15,8 @@ if __name__ == "__main__":
         (shared, fast, _), _ = alone(through_bench, name, queries, {"chat": False})
         few = [queries[i] for i in drawn]
         (plain, slow, _), _ = alone(through_bench, name, few, {"chat": False, "share_prefixes": False})
-        rates = len(queries) / fast, len(few) / slow
-        print(f"{name}: {rates[0]:.1f} prompts/s, {rates[1]:.1f} in plain batches,", end=" ")
+        shared_rate = len(queries) / fast
+        plain_rate = len(few) / slow
+        print(f"{name}: {shared_rate:.1f} prompts/s, {plain_rate:.1f} in plain batches,", end=" ")
         print(agreement([shared[i] for i in drawn], plain))
-        verdict("gain", rates[0] / rates[1], at_least=1)
+        verdict("gain", shared_rate / plain_rate, at_least=1)

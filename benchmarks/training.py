@@ -5,7 +5,9 @@ from tempfile import TemporaryDirectory
 import bench_harness as bench
 from measuring import alone, verdict
 
-MODEL, EXAMPLES, BATCH = "sentence-transformers/all-MiniLM-L6-v2", 800, 16
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+EXAMPLES = 800
+BATCH = 16
 
 
 def through_bench(examples: int) -> float:
@@ -17,7 +19,8 @@ def through_bench(examples: int) -> float:
 def through_trainer(examples: int, sampling: str) -> float:
     import transformers as t
 
-    names, tokenizer = bench.Context().task("openpi").card.space.names, t.AutoTokenizer.from_pretrained(MODEL)
+    names = bench.Context().task("openpi").card.space.names
+    tokenizer = t.AutoTokenizer.from_pretrained(MODEL)
     rows = [
         {**tokenizer(line["prompt"], truncation=True), "labels": [float(name in line["target"]) for name in names]}
         for line in bench.prompts("openpi", prompter="zero", split="train", limit=examples)

@@ -48,6 +48,7 @@ class Transformers(Model):
         self.processes = launched_processes(options.device)
         self._checkpoint: Path | None = None
         self._engines: dict[str, Engine] = {}
+        self._has_warned = False
         if self._chat and options.chat is None and self.processes.rank == 0:
             log.info(
                 "%s is asked through its chat template. For a base model, add -o model.chat=false", context.argument
@@ -195,7 +196,17 @@ class Transformers(Model):
             with without_subnormals():
                 engine = self._engines.get(self._role(first)) or self._load(first)
                 for i, answer in engine.answer([queries[i] for i in positions]):
+                    self._note_full_answer(queries[positions[i]], answer)
                     yield positions[i], answer
+
+    def _note_full_answer(self, query: Query, answer: Answer) -> None:
+        """Warn, once, if a chat model runs out of room. Other models often have no end to reach."""
+        if not self._chat or self._has_warned or not isinstance(query, Generate):
+            return
+        room = self._text.room(query)
+        if answer.usage["completion_tokens"] >= room:
+            self._has_warned = True
+            log.warning("some replies reach the limit of %d tokens, and end there. Raise model.max_new_tokens.", room)
 
     @override
     def fit(self, training: Training) -> Mapping[str, Any]:

@@ -2,13 +2,16 @@
 
 import platform
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
+
+from bench_plugins.models.hf.precision import HALF
 
 USUAL_ROWS = 256
 
@@ -40,14 +43,33 @@ def use_fast_kernels(network: torch.nn.Module, *, onednn: bool = True) -> None:
         for name, child in module.named_children():
             if isinstance(child, NewGELUActivation):
                 setattr(module, name, torch.nn.GELU(approximate="tanh"))
-        if dtypes and type(module) in (torch.nn.Linear, Conv1D) and "forward" not in vars(module):
+        if not isinstance(module, torch.nn.Linear | Conv1D) or "forward" in vars(module):
+            continue
+        if type(module) not in (torch.nn.Linear, Conv1D):  # A subclass, such as a quantised layer, has its own product.
+            continue
+        if module.weight.dtype in dtypes:
             vars(module)["forward"] = _PackedLinear(module, dtypes)
+        elif module.weight.dtype in HALF and _is_x86() and not cpu_has_bfloat16():
+            vars(module)["forward"] = partial(_widened_product, module, module.forward)
+
+
+def _is_x86() -> bool:
+    return platform.machine().lower() in ("x86_64", "amd64")
+
+
+def _widened_product(layer: Any, plain: Callable[[torch.Tensor], Any], inputs: torch.Tensor) -> Any:
+    """A product of half weights through fp32, for a CPU on which PyTorch would emulate it, many times slower."""
+    if not inputs.is_cpu or torch.is_grad_enabled():
+        return plain(inputs)
+    weight = layer.weight.float()
+    bias = None if layer.bias is None else layer.bias.float()
+    product = torch.nn.functional.linear(inputs.float(), weight.T if isinstance(layer, Conv1D) else weight, bias)
+    return product.to(inputs.dtype)
 
 
 def _packable_dtypes() -> set[torch.dtype]:
     """The types for which this build of PyTorch has the private oneDNN calls, and they give the right product."""
-    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if not (is_x86 and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled):
+    if not (_is_x86() and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled):
         return set()
     candidates = [torch.float32, torch.bfloat16] if cpu_has_bfloat16() else [torch.float32]
     return set(filter(_packs_rightly, candidates))

@@ -101,6 +101,12 @@ def test_a_run_says_that_it_uses_a_template_that_it_was_not_told_to(chat, caplog
     assert "model.chat=false" in caplog.text
 
 
+def test_a_reply_that_runs_out_of_room_stands_with_one_warning(chat, caplog):
+    answers = ask(chat(CHAT), [Generate(prompt=Prompt.of(text), max_new_tokens=2) for text in ("Is it?", "Was it?")])
+    assert [(answer.usage["completion_tokens"], answer.failure) for answer in answers] == [(2, ""), (2, "")]
+    assert caplog.text.count("Raise model.max_new_tokens") == 1
+
+
 @pytest.mark.parametrize(
     ("written", "room", "expected"),
     [
