@@ -3,4 +3,4 @@ name: grid-tagger + RoBERTa-base
 task: propara
 model: grid-tagger
 options:
-  model: {encoder: FacebookAI/roberta-base}
+  model: {encoder: FacebookAI/roberta-base, action_penalty: 15}

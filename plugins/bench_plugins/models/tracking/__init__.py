@@ -9,8 +9,8 @@ class GridTaggerOptions(Options):
     """The options of `grid-tagger`."""
 
     encoder: str | None = option(None, "A frozen encoder whose states are added to the features. By default none.")
-    dimensions: int = option(128, "The principal components of the encoder's states that are kept.", ge=1)
-    action_penalty: float = option(5, "The L2 penalty of the CRF that tags actions.", gt=0)
+    dimensions: int = option(256, "The principal components of the encoder's states that are kept.", ge=1)
+    action_penalty: float = option(6, "The L2 penalty of the CRF that tags actions.", gt=0)
     place_penalty: float = option(3, "The L2 penalty of the ranker of places.", gt=0)
 
 

@@ -10,6 +10,17 @@ from bench_plugins.models.tracking.grids import Phase
 from bench_plugins.models.tracking.paragraphs import PREPOSITIONS, Paragraph, Phrase
 
 PRONOUNS = frozenset({"it", "they", "them", "this", "these", "its", "their"})
+VIEWS = (
+    "mention",
+    "left",
+    "right",
+    "step with a mention",
+    "step without one",
+    "previous mention",
+    "next mention",
+    "first mention",
+    "newcomers",
+)
 
 
 def _clipped(distance: int, limit: int) -> int:
@@ -95,18 +106,38 @@ def _mention_features(paragraph: Paragraph, participant: str, mention: Phrase, s
 
 
 def step_vector(paragraph: Paragraph, participant: str, step: int) -> Array:
-    """The encoder's view of a participant at a step: its mention and the words around it or, without one, the step."""
+    """The encoder's view of a participant at a step: a vector for each of `VIEWS`, and zeros where one is lacking."""
+    views = dict(_views(paragraph, participant, step))
+    lacking = np.zeros(paragraph.vectors.shape[1], dtype=np.float32)
+    return np.concatenate([views.get(name, lacking) for name in VIEWS])
+
+
+def _views(paragraph: Paragraph, participant: str, step: int) -> Iterator[tuple[str, Array]]:
     words = paragraph.steps[step]
     mentions = paragraph.mentions[participant]
-    parts = np.zeros((5, paragraph.vectors.shape[1]), dtype=np.float32)
+    first_step = min(mentions, default=0)
+
+    def vector_of(phrase: Phrase) -> Array:
+        return paragraph.mean_vector(phrase.start, phrase.end)
+
     if mention := mentions.get(step):
-        parts[0] = paragraph.mean_vector(mention.start, mention.end)
-        parts[1] = paragraph.mean_vector(max(words.start, mention.start - 3), mention.start)
-        parts[2] = paragraph.mean_vector(mention.end, min(words.stop, mention.end + 3))
-        parts[3] = paragraph.mean_vector(words.start, words.stop)
-    elif min(mentions, default=0) < step:
-        parts[4] = paragraph.mean_vector(words.start, words.stop)
-    return parts.ravel()
+        yield "mention", vector_of(mention)
+        yield "left", paragraph.mean_vector(max(words.start, mention.start - 3), mention.start)
+        yield "right", paragraph.mean_vector(mention.end, min(words.stop, mention.end + 3))
+        yield "step with a mention", paragraph.mean_vector(words.start, words.stop)
+    else:
+        if first_step < step:
+            yield "step without one", paragraph.mean_vector(words.start, words.stop)
+        for name, neighbour in {"previous mention": step - 1, "next mention": step + 1}.items():
+            if neighbour in mentions:
+                yield name, vector_of(mentions[neighbour])
+    if mentions and step == 1:
+        yield "first mention", vector_of(mentions[first_step])
+    # A participant is often destroyed, unnamed, in the step that first names what it becomes.
+    others = [found for other, found in paragraph.mentions.items() if other != participant]
+    newcomers = [vector_of(found[step]) for found in others if min(found, default=0) == step]
+    if newcomers and first_step <= step:
+        yield "newcomers", np.mean(newcomers, axis=0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from bench_plugins.models.tracking.grids import OPENINGS, TRANSITIONS, Phase
 
 PHASES = len(Phase)
 MAX_ITERATIONS = 100
-VECTOR_LENGTH = 3
+VECTOR_LENGTH = 6
 
 
 class Vocabulary:
@@ -64,7 +64,7 @@ class Design:
 def _minimise(loss: Callable[[Array], tuple[float, Array]], size: int, penalty: float) -> Array:
     def penalised(weights: Array) -> tuple[float, Array]:
         value, gradient = loss(weights)
-        return value + penalty * weights @ weights / 2, gradient + penalty * weights
+        return value + penalty * float(weights @ weights) / 2, gradient + penalty * weights
 
     result = minimize(penalised, np.zeros(size), jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITERATIONS})
     return np.asarray(result.x)
@@ -136,7 +136,7 @@ def fit_chooser(design: Design, is_right: Sequence[Sequence[bool]], penalty: flo
 def projection_of(vectors: Array, dimensions: int) -> tuple[Array, Array]:
     """A centre and a matrix that take an encoder's states to their main components.
 
-    The components are half whitened, and scaled so that a vector weighs as much as a few named features.
+    The components are half whitened, and scaled so that a vector has a length of about `VECTOR_LENGTH`.
     """
     centre = vectors.mean(axis=0)
     spread = vectors.std(axis=0) + 1e-6

@@ -14,6 +14,9 @@ from bench_plugins.models.tracking.grids import UNKNOWN, Phase, arrivals
 from bench_plugins.models.tracking.linear import Design, Vocabulary
 from bench_plugins.models.tracking.paragraphs import Paragraph
 
+VECTOR_WEIGHT = 0.5
+"""The encoder says less about places than about actions."""
+
 Paths = Mapping[str, Sequence[Phase]]
 Places = dict[str, dict[int, str]]
 """For each participant, the places that it has been given so far, by the step of its arrival."""
@@ -51,7 +54,8 @@ class Candidates:
         self._features = {phrase: phrase_features(paragraph, phrase) for phrase in phrases}
         self.vectors: Array = np.zeros((len(self.texts), 2 * paragraph.vectors.shape[1]), dtype=np.float32)
         for row, phrase in enumerate(phrases, 1):
-            self.vectors[row] = np.concatenate([paragraph.vectors[phrase.start], paragraph.vectors[phrase.end - 1]])
+            ends = paragraph.vectors[[phrase.start, phrase.end - 1]]
+            self.vectors[row] = ends.ravel() * VECTOR_WEIGHT
 
     def features(self, arrival: Arrival) -> list[list[str]]:
         """The features of each candidate as the place of this arrival."""
