@@ -191,7 +191,8 @@ def written_length(config: Mapping[str, Any]) -> int | None:
     config = config.get("text_config", config)
     if "relative_attention_num_buckets" in config and config.get("is_encoder_decoder"):
         return USUAL_LENGTH  # T5 has relative positions, so only its tokenizer's habit would limit it.
-    return config.get("max_position_embeddings") or config.get("n_positions")
+    length: int | None = config.get("max_position_embeddings") or config.get("n_positions")
+    return length or None
 
 
 def model_length(config: Mapping[str, Any]) -> int:
