@@ -53,7 +53,7 @@ class DocumentLevel(CountMetric):
         recalls = means[:, 1::2]
         precision = precisions.mean(axis=1)
         recall = recalls.mean(axis=1)
-        numbers = {"precision": precision, "recall": recall, "f1": harmonic_mean(precision, recall)}
+        numbers = {"precision": precision.round(3), "recall": recall.round(3), "f1": harmonic_mean(precision, recall)}
         for column, name in enumerate(LISTS):
             numbers[f"{name}_f1"] = harmonic_mean(precisions[:, column], recalls[:, column])
         return numbers
