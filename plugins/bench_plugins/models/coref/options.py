@@ -64,7 +64,7 @@ class LinkingOptions(WeightsOptions):
     """The options of `entity-ranker`."""
 
     encoder: str = option(SMALL_ENCODER, "The frozen encoder, by hub name or folder.")
-    epochs: int = option(6, "Passes over the data.", ge=1)
+    epochs: int = option(9, "Passes over the data.", ge=1)
     members: int = option(3, "The number of small networks that are trained, and averaged.", ge=1)
 
 

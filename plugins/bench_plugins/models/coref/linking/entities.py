@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bench_harness import Array
-from bench_plugins.models.coref.linking.narrative import COUNTED, PERSONS, WORD_MATCHES, Narrative
+from bench_plugins.models.coref.linking.narrative import COUNTED, NO_MENTION, PERSONS, WORD_MATCHES, Narrative
 
 CANDIDATES = 20
 """The most chains that a mention chooses among."""
@@ -54,9 +54,14 @@ def candidates(narrative: Narrative, kinds: Array, chains: Array, j: int) -> tup
     chain_kinds = total(kinds) / sizes[:, None]
     agreement = np.sqrt(chain_kinds[:, :-1] * kinds[j, :-1]).sum(1)
     fitting_salience = salience * agreement[:, None] ** 2
+    word_matches = relations[:, :WORD_MATCHES]
+    fits = np.column_stack([agreement**2, agreement**4, word_matches])
     rows = np.column_stack(
         [
             relations,
+            highest(_possession(narrative, chains, j)),
+            np.log1p(_of_later_rivals(fits, latest)),
+            np.tile(np.log1p(word_matches.sum(0)), (len(numbers), 1)),
             np.log1p(salience),
             fitting_salience / (fitting_salience.sum(0) + 0.01),
             np.log(sizes),
@@ -71,7 +76,24 @@ def candidates(narrative: Narrative, kinds: Array, chains: Array, j: int) -> tup
         ]
     )
     # A chain stays in the running by its words, by its size if its kind fits, or by its nearness.
-    word_match = relations[:, :WORD_MATCHES].max(1)
-    promise = word_match + 0.2 * np.log1p(sizes) * agreement + 2 / np.sqrt(1 + abs(nearest - j))
+    promise = word_matches.max(1) + 0.2 * np.log1p(sizes) * agreement + 2 / np.sqrt(1 + abs(nearest - j))
     best = np.argsort(-promise, kind="stable")[:CANDIDATES]
     return numbers[best], rows[best].astype(np.float16)
+
+
+def _of_later_rivals(values: Array, latest: Array) -> Array:
+    """For each chain, the sum of these values over the chains that were mentioned more lately."""
+    order = np.argsort(-latest, kind="stable")
+    sums = np.empty_like(values)
+    sums[order] = np.cumsum(values[order], axis=0) - values[order]
+    return sums
+
+
+def _possession(narrative: Narrative, chains: Array, j: int) -> Array:
+    """For each mention, how its possessor compares with that of mention `j`: `his wife` and `Tom's wife`."""
+    owners = np.where(narrative.possessors == NO_MENTION, UNRESOLVED, chains[narrative.possessors])
+    both_are_owned = (owners != UNRESOLVED) & (owners[j] != UNRESOLVED)
+    same_owner = both_are_owned & (owners == owners[j])
+    same_head = narrative.heads == narrative.heads[j]
+    is_owner = (chains == owners[j]) & (owners[j] != UNRESOLVED)
+    return np.column_stack([same_owner, same_owner & same_head, both_are_owned & ~same_owner & same_head, is_owner])

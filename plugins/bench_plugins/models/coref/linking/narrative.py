@@ -46,9 +46,12 @@ class Narrative:
         cores = [_core(tokens) for tokens in words]
         self._strings = numbered(" ".join(tokens).lower() for tokens in words)
         self._cores = numbered(" ".join(core).lower() for core in cores)
-        self._heads = numbered(stem(core[-1]) for core in cores)
+        self.heads = numbered(stem(core[-1]) for core in cores)
         self._names = [_name(core) if not group else () for core, group in zip(cores, self.pronouns, strict=True)]
         self._name_sets = [frozenset(name) for name in self._names]
+        self._capitals = [frozenset(token.lower() for token in tokens[1:] if token.istitle()) for tokens in words]
+        self.possessors = np.array([self._possessor(j) for j in range(len(words))])
+        """For each mention such as `his wife`, the position of the mention that it opens with."""
         self.is_name = np.array([bool(name) for name in self._names])
         self._titles = np.array([_title(core) for core in cores])
         self._alone = unit(vectors - vectors.mean(0))
@@ -69,6 +72,10 @@ class Narrative:
     def _token(self, position: int) -> str:
         tokens = self.document.tokens
         return tokens[position].lower() if 0 <= position < len(tokens) else "."
+
+    def _possessor(self, j: int) -> int:
+        opens_alike = j > 0 and self.first[j - 1] == self.first[j]
+        return j - 1 if opens_alike and self._after[j - 1] not in (",", "and", "or") else NO_MENTION
 
     def _find_speakers(self) -> Array:
         """For each quotation, the mention that most likely says it. Two more places pad the end."""
@@ -119,7 +126,7 @@ class Narrative:
             self.quotes[j] > 0,
             j in self._speakers,
             float(((self.first <= self.first[j]) & (self.last >= self.last[j])).sum() > 1),
-            np.log((self._heads == self._heads[j]).sum()),
+            np.log((self.heads == self.heads[j]).sum()),
         ]
 
     def relations(self, j: int) -> Array:
@@ -132,7 +139,7 @@ class Narrative:
         name = self._name_sets[j]
         shares_a_name = np.array([not name.isdisjoint(other) for other in self._name_sets])
         holds_the_name = shares_a_name & np.array([name <= other or other <= name for other in self._name_sets])
-        same_head = is_noun & (self._heads == self._heads[j])
+        same_head = is_noun & (self.heads == self.heads[j])
         has_other_title = (self._titles != "") & (self._titles[j] != "") & (self._titles != self._titles[j])
         closeness = 1 / (1 + abs(self.first - self.first[j]) / 100)
         alike = np.where(is_noun, self._alone @ self._alone[j], 0)
@@ -146,6 +153,8 @@ class Narrative:
             shares_a_name & np.array([other[:1] == self._names[j][:1] for other in self._names]),
             self.is_name & self.is_name[j] & ~shares_a_name,
             has_other_title,
+            np.array([not name.isdisjoint(other) for other in self._capitals]),
+            np.array([not self._capitals[j].isdisjoint(other) for other in self._name_sets]),
             alike,
             alike * closeness,
         ]
