@@ -117,6 +117,8 @@ class Finisher:
         record = self._record(outcomes, measured, provenance, transcript, components or {})
         if not self._is_leader:
             return Run(record=record, path=runs_dir() / record.id)
+        for remark in provenance.remarks:
+            log.info("%s", remark)
         _warn_of_doubts(record)
         files = run_files(
             outcomes.examples, outcomes.predictions, transcript.lines, transcript.shots, measured.resamples

@@ -106,7 +106,6 @@ def _facts(record: RunRecord) -> Iterator[str]:
         yield f"Replies with a problem: {_by_cause(record.invalid_causes)}."
     if record.failures:
         yield f"Answers that the model did not give whole: {_by_cause(record.failures)}."
-    yield from record.remarks
 
 
 def _by_cause(counts: Mapping[str, int]) -> str:
@@ -118,6 +117,7 @@ def run_details(run: Run, registry: Registry | None = None) -> Parts:
     """The summary, and then how the run was made."""
     yield from run_summary(run, registry)
     record = run.record
+    yield from record.remarks  # A run that is being made logs these as they come up.
     facts: dict[str, Mapping[str, Any]] = {
         "choices": {"prompter": record.prompter, "model": record.model, "shots": record.shots, "seed": record.seed},
         "options": record.set_by_user,
