@@ -48,12 +48,12 @@ class DocumentLevel(CountMetric):
     @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         # The evaluator rounds to three decimals here. Rounding first to nine keeps float noise from deciding a tie.
-        means = (totals[:, :-1] / totals[:, -1:]).round(9).round(3)
+        means = _rounded((totals[:, :-1] / totals[:, -1:]).round(9))
         precisions = means[:, 0::2]
         recalls = means[:, 1::2]
         precision = precisions.mean(axis=1)
         recall = recalls.mean(axis=1)
-        numbers = {"precision": precision.round(3), "recall": recall.round(3), "f1": harmonic_mean(precision, recall)}
+        numbers = {"precision": _rounded(precision), "recall": _rounded(recall), "f1": harmonic_mean(precision, recall)}
         for column, name in enumerate(LISTS):
             numbers[f"{name}_f1"] = harmonic_mean(precisions[:, column], recalls[:, column])
         return numbers
@@ -82,6 +82,11 @@ def paragraph_scores(predicted: Grid, gold: Grid) -> dict[str, tuple[float, floa
             recall = precision  # A quirk of the evaluator, which every published figure has.
         scores[name] = (precision, recall)
     return scores
+
+
+def _rounded(values: Array) -> Array:
+    """To three decimals by Python's rule, as in the evaluator. NumPy's takes 0.1945 the other way."""
+    return np.array([round(value, 3) for value in values.ravel().tolist()]).reshape(values.shape)
 
 
 def _fact_score(predicted: Fact, gold: Fact) -> float:
