@@ -135,7 +135,7 @@ class Pairs(Prompter):
         """A pair from each of the core's shots, every other one coreferent. The latest are kept for the next item."""
         key = tuple(example.id for example in examples)
         if key not in self._shots:
-            rng = seeded(self._seed, "pair shots", key)
+            rng = seeded(self._seed, "pair shots", *key)
             solved = []
             for position, example in enumerate(examples):
                 solved += self._draw_pair(example, rng, coreferent=position % 2 == 0)

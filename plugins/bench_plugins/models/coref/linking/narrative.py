@@ -67,7 +67,7 @@ class Narrative:
 
     def order(self) -> list[int]:
         """Narration comes first, so that a quotation's speaker is known by the time its `I` is resolved."""
-        return np.argsort(self.quotes > 0, kind="stable").tolist()
+        return sorted(range(len(self.quotes)), key=lambda j: bool(self.quotes[j]))
 
     def _token(self, position: int) -> str:
         tokens = self.document.tokens

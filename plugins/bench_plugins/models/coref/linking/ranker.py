@@ -31,7 +31,7 @@ class EntityRanker(LearntClusterer):
         kinds = [kind for narrative, _, chains in stories for kind in kinds_of(narrative, chains)]
         self._kind_weights = _regress(np.concatenate([inputs for _, inputs, _ in stories]), kinds)
 
-        choices = []
+        choices: list[tuple[Array, int]] = []
         with progress("comparing", total=len(stories)) as bar:
             for narrative, inputs, chains in stories:
                 choices += _gold_choices(narrative, self._kinds(inputs), chains)
