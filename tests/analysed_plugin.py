@@ -70,7 +70,7 @@ class Cost(bench.CountMetric):
     def from_counts(self, totals):
         return {"cost": totals[:, 0] / totals[:, 1]}
 
-    def settings(self, outcomes):
+    def shown_settings(self, outcomes):
         return {"price": str(self.price)}
 
 

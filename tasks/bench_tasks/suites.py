@@ -27,4 +27,6 @@ def entities(options: Options, context: Context) -> Suite:
     return Suite("entities", ENTITIES, summary=SUMMARY)
 
 
-COMPONENTS: list[Component[Any]] = [Component(name="entities", build=entities, summary=SUMMARY, revision="0.2.0")]
+COMPONENTS: list[Component[Any]] = [
+    Component(name="entities", build=entities, summary=SUMMARY, revision="0.2.0", since="0.2.0")
+]

@@ -165,14 +165,14 @@ class Metric(ABC):
     def measure(self, outcomes: Outcomes) -> Mapping[str, float]:
         """The numbers; NaN for one that is undefined."""
 
-    def judge(self, example: Example, prediction: Prediction) -> Verdict | None:
+    def verdict_for(self, example: Example, prediction: Prediction) -> Verdict | None:
         """Whether a prediction is right, and how it differs from the gold. `None` leaves that to the labels.
 
         A run keeps the verdicts of its headline's metric or, if that gives none, of the first metric that does.
         """
         return None
 
-    def settings(self, outcomes: Outcomes) -> Mapping[str, str]:
+    def shown_settings(self, outcomes: Outcomes) -> Mapping[str, str]:
         """What a reader must know to compare its numbers with others', such as `{"singletons": "kept"}`."""
         return {}
 

@@ -105,7 +105,7 @@ class Model(ABC):
         """What else decides how it is fitted on these items, if anything. With it, a fix orphans few checkpoints."""
         return None
 
-    def review(self, query: Query, answer: Answer) -> Answer | None:
+    def review_cached(self, query: Query, answer: Answer) -> Answer | None:
         """A cached answer as it should be used today, or `None` to ask again.
 
         Override it in place of changing the revision, where answers are costly and only some old ones were wrong.
@@ -116,7 +116,7 @@ class Model(ABC):
         """Facts for the run's record, such as the revision and the number of parameters."""
         return {}
 
-    def estimate(self, queries: Sequence[Query]) -> Mapping[str, int]:
+    def estimate_cost(self, queries: Sequence[Query]) -> Mapping[str, int]:
         """What answering would cost, such as requests and tokens, for a dry run. Nothing may be spent."""
         return {}
 

@@ -163,7 +163,7 @@ class Task(ABC):
         """
         return {}
 
-    def grade(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> Sequence[Prediction]:
+    def grade_predictions(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> Sequence[Prediction]:
         """The predictions as they are measured and stored.
 
         Override it where scoring needs more of the data than a run stores, and leave the results in `structure`.

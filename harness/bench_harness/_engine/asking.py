@@ -80,7 +80,7 @@ class Asker:
         return keys, found
 
     def _reviewed(self, queries: Sequence[Query], found: dict[int, Answer]) -> dict[int, Answer]:
-        reviewed = {i: self._model.review(queries[i], answer) for i, answer in found.items()}
+        reviewed = {i: self._model.review_cached(queries[i], answer) for i, answer in found.items()}
         return {i: answer for i, answer in reviewed.items() if answer is not None}
 
     def _answer(

@@ -108,7 +108,7 @@ class Finisher:
     ) -> Run:
         """Measure and save. `components` are the prompter and the model, by the sections of their options."""
         transcript = transcript or Transcript()
-        predictions = self._data.built.value.grade(self._examples, predictions)
+        predictions = self._data.built.value.grade_predictions(self._examples, predictions)
         outcomes = Outcomes.of(
             self._examples, self._judged(predictions), threshold=provenance.threshold, cut_group=self.cut_group
         )
@@ -139,9 +139,12 @@ class Finisher:
         """The predictions with the verdicts of the headline's metric or, if it gives none, of the first that does."""
         number = headline(self._data.card.column_names, self._metrics)
         for metric in sorted(self._usable_metrics, key=lambda metric: number not in metric.directions):
-            if metric.judge(self._examples[0], predictions[0]) is not None:
+            if metric.verdict_for(self._examples[0], predictions[0]) is not None:
                 pairs = zip(self._examples, predictions, strict=True)
-                return [replace(prediction, verdict=metric.judge(example, prediction)) for example, prediction in pairs]
+                return [
+                    replace(prediction, verdict=metric.verdict_for(example, prediction))
+                    for example, prediction in pairs
+                ]
         return predictions
 
     def _record(
@@ -179,7 +182,7 @@ class Finisher:
             per_label=per_label(outcomes, self._usable_metrics),
             floor=self._floor(),
             definitions=definitions(self._metrics),
-            settings={key: x for metric in self._usable_metrics for key, x in metric.settings(outcomes).items()},
+            settings={key: x for metric in self._usable_metrics for key, x in metric.shown_settings(outcomes).items()},
             failures=transcript.failures,
             invalid_causes=Counter(cause for prediction in outcomes.predictions for cause in prediction.causes),
             task_changes=_task_changes(self._data),

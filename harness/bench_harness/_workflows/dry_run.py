@@ -43,7 +43,7 @@ def count_work(plan: Plan) -> dict[str, int]:
             work.update(queries=len(queries), cached=len(cached))
             missing = {keys[position]: query for position, query in enumerate(queries) if position not in cached}
             if missing:
-                work.update(model.estimate(list(missing.values())))
+                work.update(model.estimate_cost(list(missing.values())))
     return dict(work)
 
 

@@ -48,7 +48,15 @@ def bench_tasks() -> list[Component[Any]]:
     """The task `lm-eval:NAME`."""
     summary = "A task, group or task file of lm-evaluation-harness"
     return [
-        Component(name=NAME, build=_build_task, summary=summary, options=TaskOptions, revision="0.2.0", argument="NAME")
+        Component(
+            name=NAME,
+            build=_build_task,
+            summary=summary,
+            options=TaskOptions,
+            revision="0.2.0",
+            since="0.2.0",
+            argument="NAME",
+        )
     ]
 
 
@@ -62,6 +70,7 @@ def bench_prompters() -> list[Component[Any]]:
             summary="For lm-eval:NAME: the task's own prompts and shots",
             options=PrompterOptions,
             revision="0.2.0",
+            since="0.2.0",
             implicit=True,
         )
     ]
@@ -77,5 +86,6 @@ def bench_metrics() -> list[Component[Any]]:
             summary="For lm-eval:NAME: the task's own numbers",
             options=MetricOptions,
             revision="0.2.0",
+            since="0.2.0",
         )
     ]

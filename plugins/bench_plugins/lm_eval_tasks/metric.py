@@ -91,7 +91,7 @@ class LmEvalMetric(Metric):
             log.warning("%s", message)
 
     @override
-    def judge(self, example: Example, prediction: Prediction) -> Verdict:
+    def verdict_for(self, example: Example, prediction: Prediction) -> Verdict:
         """An answer is right if the first number that marks single answers gives it full marks.
 
         Without such a number it must be a right answer word for word. A text that is only scored is never wrong.

@@ -146,7 +146,7 @@ class LmEvalTask(Task):
         return names
 
     @override
-    def grade(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> Sequence[Prediction]:
+    def grade_predictions(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> Sequence[Prediction]:
         if not all(isinstance(one.structure, dict) and "responses" in one.structure for one in predictions):
             raise UserError(f"{self.card.name} can only be scored on what the prompter {NAME} has asked.")
         rows = [self.rows[int(example.id)] for example in examples]

@@ -76,6 +76,7 @@ COMPONENTS: list[Component[Any]] = [
         summary="Clusters of entity mentions across ECB+ articles",
         options=EcbCrossOptions,
         revision="0.2.0",
+        since="0.2.0",
     ),
     Component(
         name="ecb-cross-events",
@@ -83,6 +84,7 @@ COMPONENTS: list[Component[Any]] = [
         summary="Clusters of event mentions across ECB+ articles",
         options=EcbCrossOptions,
         revision="0.2.0",
+        since="0.2.0",
     ),
     Component(
         name="litbank",
@@ -90,6 +92,7 @@ COMPONENTS: list[Component[Any]] = [
         summary="Clusters of entity mentions in the openings of 100 novels",
         options=LitBankOptions,
         revision="0.2.0",
+        since="0.2.0",
     ),
     Component(
         name="wsc",

@@ -71,13 +71,13 @@ class Clusters(CountMetric):
         return values
 
     @override
-    def judge(self, example: Example, prediction: Prediction) -> Verdict | None:
+    def verdict_for(self, example: Example, prediction: Prediction) -> Verdict | None:
         if not _has_chains(example):
             return None
         return verdict(match([example], [prediction], self._options), example.inputs.get("documents", ()))
 
     @override
-    def settings(self, outcomes: Outcomes) -> Mapping[str, str]:
+    def shown_settings(self, outcomes: Outcomes) -> Mapping[str, str]:
         task = {"mentions": "gold", "scope": "document"}
         if _has_chains(outcomes.examples[0]):
             task = self._settings_in_effect(outcomes)

@@ -65,13 +65,13 @@ class Accuracy(Mean):
         return np.array(list(map(self._is_right, outcomes.examples, outcomes.predictions)), dtype=bool)
 
     @override
-    def judge(self, example: Example, prediction: Prediction) -> Verdict | None:
+    def verdict_for(self, example: Example, prediction: Prediction) -> Verdict | None:
         if example.space.kind != "text":
             return None
         return Verdict(right=self._is_right(example, prediction))
 
     @override
-    def settings(self, outcomes: Outcomes) -> Mapping[str, str]:
+    def shown_settings(self, outcomes: Outcomes) -> Mapping[str, str]:
         if outcomes.space.kind != "text" or self._normalisation == "standard":
             return {}
         return {f"{number} normalisation": self._normalisation for number in self.directions}

@@ -27,7 +27,7 @@ class BoxContents(CountMetric):
 
     @override
     def counts(self, outcomes: Outcomes) -> Array:
-        verdicts = map(self.judge, outcomes.examples, outcomes.predictions)
+        verdicts = map(self.verdict_for, outcomes.examples, outcomes.predictions)
         return np.array([(verdict.right, 1.0) for verdict in verdicts])
 
     @override
@@ -35,7 +35,7 @@ class BoxContents(CountMetric):
         return {"accuracy": totals[:, 0] / totals[:, 1]}
 
     @override
-    def judge(self, example: Example, prediction: Prediction) -> Verdict:
+    def verdict_for(self, example: Example, prediction: Prediction) -> Verdict:
         box = str(example.inputs["box"])
         predicted = named_objects(", ".join(prediction.labels), box)
         if predicted is None or prediction.invalid:

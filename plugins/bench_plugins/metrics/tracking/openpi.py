@@ -96,7 +96,7 @@ class ChangeOverlap(CountMetric):
         return {name: totals[:, column] / totals[:, -1] for column, name in enumerate(self.directions)}
 
     @override
-    def judge(self, example: Example, prediction: Prediction) -> Verdict:
+    def verdict_for(self, example: Example, prediction: Prediction) -> Verdict:
         """It is right if it has just the gold changes, by exact match."""
         predicted = {content_words(change): change for change in self._changes(prediction)}
         gold = {content_words(change): change for change in example.structure}

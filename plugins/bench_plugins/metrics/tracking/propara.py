@@ -59,7 +59,7 @@ class DocumentLevel(CountMetric):
         return numbers
 
     @override
-    def judge(self, example: Example, prediction: Prediction) -> Verdict:
+    def verdict_for(self, example: Example, prediction: Prediction) -> Verdict:
         """It is right if its four lists are the gold's."""
         predicted = summarise(_predicted_grid(example, prediction))
         gold = summarise(example.structure)

@@ -128,7 +128,7 @@ class Transformers(Model):
         return self._text.render(query)
 
     @override
-    def estimate(self, queries: Sequence[Query]) -> Mapping[str, int]:
+    def estimate_cost(self, queries: Sequence[Query]) -> Mapping[str, int]:
         """The tokens in the prompts, shared or not, and the most that the answers can have. No weights are loaded."""
         counts: Counter[str] = Counter()
         for query in queries:

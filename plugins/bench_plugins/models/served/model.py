@@ -59,7 +59,7 @@ class OpenAi(Model):
         return replace(query, prompt=Prompt.of("\n".join(turns)))
 
     @override
-    def estimate(self, queries: Sequence[Query]) -> Mapping[str, int]:
+    def estimate_cost(self, queries: Sequence[Query]) -> Mapping[str, int]:
         """The requests, about how many tokens they hold, and the most that their answers can. Reasoning is extra."""
         requests = [request for query in queries for request in self._planned_requests(query)]
         size = sum(len(text.encode(errors="replace")) for text, _ in requests)
@@ -81,7 +81,7 @@ class OpenAi(Model):
         return [(text, 1)]
 
     @override
-    def review(self, query: Query, answer: Answer) -> Answer | None:
+    def review_cached(self, query: Query, answer: Answer) -> Answer | None:
         if not earlier.is_earlier(answer):
             return self._advised(answer)
         updated = earlier.updated(query, answer, self._options)

@@ -73,6 +73,7 @@ COMPONENTS: list[Component[Any]] = [
         build=f"{__name__}.direct:Direct",
         summary="Gives the item to a system that makes the whole structure",
         revision="0.2.0",
+        since="0.2.0",
         rank=45,
         implicit=True,
     ),

@@ -100,7 +100,7 @@ def test_chains_run_through_examples_and_resample_by_topic():
     metric = CONTEXT.metric("clusters")
     gold = [bench.Prediction(id=x.id, labels=(), structure=x.structure) for x in examples]
     assert metric.measure(bench.Outcomes.of(examples, gold))["conll_f1"] == pytest.approx(1)
-    assert metric.settings(bench.Outcomes.of(examples, gold))["scope"] == "wider than subtopic"
+    assert metric.shown_settings(bench.Outcomes.of(examples, gold))["scope"] == "wider than subtopic"
 
     cut = [bench.Prediction(id=x.id, labels=(), structure={"chains": x.structure["chains"]}) for x in examples]
     outcomes = bench.Outcomes.of(examples, cut)

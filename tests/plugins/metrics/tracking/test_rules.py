@@ -43,7 +43,9 @@ def test_a_conversion_may_span_two_steps_but_not_the_last_two():
 def test_a_verdict_says_how_a_grid_differs():
     cider = examples_of("propara", "test", sample=True)[0]
     predicted = grid(apples="orchard,orchard,shed,shed,shed", juice="-,-,-,press,barrel")
-    verdict = bench.Context().metric("propara").judge(cider, bench.Prediction(id="", labels=(), structure=predicted))
+    verdict = (
+        bench.Context().metric("propara").verdict_for(cider, bench.Prediction(id="", labels=(), structure=predicted))
+    )
     assert not verdict.right
     assert verdict.notes == (
         "missed input: apples",
@@ -56,7 +58,9 @@ def test_a_verdict_says_how_a_grid_differs():
 def test_a_structure_of_another_shape_is_refused(metric, task):
     example = examples_of(task, "test", sample=True)[0]
     with pytest.raises(bench.UserError, match="the prediction for"):
-        bench.Context().metric(metric).judge(example, bench.Prediction(id="1", labels=(), structure={"a": ["MOVE"]}))
+        bench.Context().metric(metric).verdict_for(
+            example, bench.Prediction(id="1", labels=(), structure={"a": ["MOVE"]})
+        )
 
 
 def test_bleu_and_rouge():

@@ -229,7 +229,7 @@ def test_an_estimate_needs_no_weights_and_equals_the_usage(tiny):
     prompt = Prompt.of(TEXTS[0])
     queries = [*QUERIES, Generate(prompt=prompt, max_new_tokens=3), Likelihood(prompt=prompt, continuation=" now")]
     used = sum(answer.usage["prompt_tokens"] for answer in ask(model(tiny("gpt2")), queries))
-    assert model("./model").estimate(queries) == {"prompt_tokens": used, "max_completion_tokens": 3}
+    assert model("./model").estimate_cost(queries) == {"prompt_tokens": used, "max_completion_tokens": 3}
 
 
 # Precision, kernels and memory.

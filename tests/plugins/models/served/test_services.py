@@ -433,7 +433,7 @@ def test_an_estimate_sends_nothing_and_counts_the_requests_that_a_run_makes(serv
         Choose(prompt=PROMPT, options=options_of("so on", "no")),
         Likelihood(prompt=PROMPT, continuation=" so"),
     ]
-    estimate = server.model(chat=False).estimate(queries)
+    estimate = server.model(chat=False).estimate_cost(queries)
     assert not server.requests
     ask(server.model(chat=False), queries)
     assert estimate["requests"] == len(server.requests)
@@ -456,12 +456,12 @@ def test_an_estimate_sends_nothing_and_counts_the_requests_that_a_run_makes(serv
     ],
 )
 def test_answers_of_the_first_release_are_kept_unless_they_may_be_wrong(service, query, stored, options, expected):
-    assert service(None).model(**options).review(query, stored) == expected
+    assert service(None).model(**options).review_cached(query, stored) == expected
 
 
 def test_an_answer_of_the_first_release_that_used_every_token_is_cut_off(service):
     stored = Answer(text="So", usage={"completion_tokens": 64})
-    assert service(None).model().review(WRITE, stored).failure == "cut off"
+    assert service(None).model().review_cached(WRITE, stored).failure == "cut off"
 
 
 def test_an_empty_answer_of_today_is_paid_for_once(service):
