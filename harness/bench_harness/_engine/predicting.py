@@ -124,11 +124,13 @@ def _converse(chunk: list[Exchange], prompter: Prompter, asker: Asker, advance: 
         waiting = [(exchange, query) for exchange in active for query in exchange.waiting]
         if not waiting:
             return
-        # Progress counts examples, and follows the first round alone, since nobody knows how many will come.
-        examples_per_query = len(chunk) / len(waiting) if turn == 0 else 0
         queries = [query for _, query in waiting]
         groups = [exchange.item.group for exchange, _ in waiting]
-        answers = asker.ask(queries, groups, partial(_advance_by, advance, examples_per_query))
+        if turn == 0:
+            answers = asker.ask(queries, groups, partial(_advance_by, advance, len(chunk) / len(queries)))
+        else:  # Nobody knew that these would come, so they get a bar of their own.
+            with progress(f"following up, round {turn}", total=len(queries)) as bar:
+                answers = asker.ask(queries, groups, bar.update)
         for (exchange, _), answer in zip(waiting, answers, strict=True):
             exchange.answers.append(answer)
         for exchange in active:
