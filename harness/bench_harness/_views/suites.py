@@ -14,10 +14,10 @@ def suite_table(name: str, result: SweepResult) -> Parts:
     if runs:
         models = dict.fromkeys(run.record.model for run in runs)
         yield text(f"{', '.join(models)} on {name}", "bold")
-        headers = ["task", "examples", "number", over_values("score"), "floor", "run"]
-        totals = [["all", "", number, estimate_cell(total), "", ""] for number, total in result.totals.items()]
-        yield table(headers, [*map(_row, runs), *totals], left=(0, 2))
-        yield text("Scores have 95% intervals. The floor is the score of a system that knows nothing.", "dim")
+        headers = ["task", "shots", "size", "number", over_values("score"), "floor", "run"]
+        totals = [["all", "", "", number, estimate_cell(total), "", ""] for number, total in result.totals.items()]
+        yield table(headers, [*map(_row, runs), *totals], left=(0, 3))
+        yield text("95% intervals need ten groups. The floor is a system that knows nothing.", "dim")
         if any(run.record.limit or run.record.sample for run in runs):
             yield text("*: a part of the split, or its sample.", "dim")
     for cell in result.failed:
@@ -27,14 +27,12 @@ def suite_table(name: str, result: SweepResult) -> Parts:
 def _row(run: Run) -> list[object]:
     record = run.record
     title = f"{record.task} {record.split}"
-    if record.shots:
-        title += f", {record.shots}-shot"
     count = f"{record.examples:,}*" if record.limit or record.sample else f"{record.examples:,} "
     if not run.metrics:
-        return [title, count, "unlabelled", "", "", run.id]
+        return [title, record.shots, count, "unlabelled", "", "", run.id]
     number = run.columns[-1]
     floor = amount(record.floor.get(number), run.metrics[number].unit)
-    return [title, count, number, estimate_cell(run.metrics[number]), floor, run.id]
+    return [title, record.shots, count, number, estimate_cell(run.metrics[number]), floor, run.id]
 
 
 def work(counts: Mapping[str, int]) -> Parts:
