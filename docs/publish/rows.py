@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import bench_harness as bench
@@ -97,13 +97,19 @@ def board(task: str, split: str | None = None) -> str:
     return f"{in_markdown(sheets([found], side_by_side=False)[0])}\n{made}"
 
 
-def suite(name: str, models: Iterable[str], *, limit: int) -> list[list[Run]]:
-    """For each task of a suite, each model's run under this limit. A task that is smaller was run whole."""
+def suite(name: str, models: Sequence[str]) -> list[list[Run]]:
+    """For each task of a suite, each model's run in the suite's settings, on the most examples that all have."""
     rows = []
     for choices in bench.Context().task(name).runs:
-        fields = {key: choices[key] for key in ("prompter", "shots") if key in choices}
-        limited = bool(select(choices["task"], limit=limit, **fields))
-        rows.append([one(choices["task"], "", model=x, limit=limit if limited else None, **fields) for x in models])
+        wanted = {"task": choices["task"], "shots": choices.get("shots", 0), "trained": False}
+        by_examples: dict[int, dict[str, Run]] = {}
+        for run in RUNS:
+            record = run.record
+            is_usual = all(getattr(record, key) == value for key, value in wanted.items()) and not record.set_by_user
+            if is_usual and record.floor and record.prompter == choices.get("prompter", record.prompter):
+                by_examples.setdefault(record.examples, {})[record.model] = run
+        most = max(count for count, runs in by_examples.items() if runs.keys() >= set(models))
+        rows.append([by_examples[most][model] for model in models])
     return rows
 
 
