@@ -223,7 +223,8 @@ class Finisher:
 
 def _warn_of_doubts(record: RunRecord) -> None:
     if record.labelled and record.groups < MIN_GROUPS:
-        log.warning("only %d groups were scored. Under %d there is no interval.", record.groups, MIN_GROUPS)
+        scored = "1 group was" if record.groups == 1 else f"{record.groups} groups were"
+        log.warning("only %s scored. Under %d there is no interval.", scored, MIN_GROUPS)
     if truncated := record.counts.get("truncated"):
         log.warning("%d prompts were too long for the model, and lost shots or context.", truncated)
     if ties := record.counts.get("ties"):
