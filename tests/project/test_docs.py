@@ -51,7 +51,8 @@ def test_the_commands_run(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_the_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    prose = re.sub(r"`[^`\n]+`", "code", page.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / file if file else page
         assert target.exists()
         if anchor:

@@ -101,7 +101,7 @@ def write_outputs(path: Path, examples: Sequence[Example], predictions: Sequence
     """Write predictions in OpenPI's output format. They say which attributes change, so the values are `unknown`."""
     steps: dict[str, list[str]] = {}
     for example, prediction in zip(examples, predictions, strict=True):
-        entity = example.inputs["entity"]
+        entity = example.inputs["entity"] or "it"  # An entity that was only stop words has lost its name.
         sentences = [f"{label} of {entity} was unknown before and unknown afterwards" for label in prediction.labels]
         steps.setdefault(_step_of(example), []).extend(sentences)
     lines = [json.dumps({"id": step, "answers": answers}) + "\n" for step, answers in steps.items()]
