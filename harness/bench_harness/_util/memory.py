@@ -1,5 +1,6 @@
 """Making millions of small objects quickly."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,3 +19,11 @@ def in_bulk() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def short_lived() -> Iterator[None]:
+    """For a command that runs no model and then exits. Collecting, now or at exit, would take a sixth of its time."""
+    atexit.register(gc.freeze)
+    with in_bulk():
+        yield

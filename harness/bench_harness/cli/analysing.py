@@ -9,6 +9,7 @@ import click
 
 import bench_harness as harness
 from bench_harness._util.errors import UserError, log
+from bench_harness._util.memory import short_lived
 from bench_harness.cli import flags
 
 FORMATS = ("table", "markdown", "csv", "latex", "json")
@@ -24,6 +25,7 @@ MISTAKES_EXPORTED = 50
 @click.option("--format", "form", type=click.Choice(FORMATS), default="table", help="How to write the tables.")
 @click.option("--mine", is_flag=True, help="Leave out the rows that the bench project measured.")
 @flags.common
+@short_lived()
 def leaderboard(tasks: tuple[str, ...], form: str, mine: bool, **choices: Any) -> None:
     """Rank runs beside the published rows. Several TASKS stand side by side."""
     from bench_harness._views import boards, terminal
