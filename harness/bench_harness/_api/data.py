@@ -265,6 +265,11 @@ def by_group(examples: Iterable[Example]) -> dict[str, list[Example]]:
     return groups
 
 
+def in_group_order(examples: Iterable[Example]) -> list[Example]:
+    """The examples with each group's together, which is the order in which a model is asked about them."""
+    return [example for group in by_group(examples).values() for example in group]
+
+
 def take_groups(examples: Sequence[Example], limit: int | None) -> Sequence[Example]:
     """The first `limit` examples of groups in a fixed pseudo-random order, so only the last group can be cut.
 

@@ -94,7 +94,7 @@ class Finisher:
             remarks.append(f"The {hidden} split has no labels. To predict it, add --split {hidden}.")
         for split, count in self._data.unlabelled.items():
             if count:
-                remarks.append(f"{count:,} examples of {split} have no label, and are left out.")
+                remarks.append(self._data.remark_on_left_out(split))
         return remarks
 
     @in_bulk()

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import repeat
 from typing import Any
 
-from bench_harness._api.data import Example, Item, by_group
+from bench_harness._api.data import Example, Item, in_group_order
 from bench_harness._api.prompter import Graded, Prompter, Reading, no_shots
 from bench_harness._api.queries import Answer, Choose, Likelihood, Query
 from bench_harness._engine.asking import Asker
@@ -90,7 +90,7 @@ def predict(
     keep: Callable[[Exchange], None] = lambda exchange: None,
 ) -> list[Reading]:
     """A reading for each example. Work goes in chunks of whole groups, so that memory stays bounded."""
-    grouped = [example for group in by_group(examples).values() for example in group]
+    grouped = in_group_order(examples)
     readings = {}
     with progress(title, total=len(examples)) as bar:
         for chunk in chunks(first_queries(grouped, prompter, picker, seed)):

@@ -74,6 +74,10 @@ class TaskData:
             self.unlabelled[reference] = len(examples) - len(self._splits[reference])
         return self._splits[reference]
 
+    def remark_on_left_out(self, reference: str) -> str:
+        """A sentence on the examples that `read` left out of a split for lack of gold."""
+        return f"{self.unlabelled[reference]:,} examples of {reference} have no label, and are left out."
+
     def _task(self, name: str) -> Task:
         """Another task gets those of this one's options that it has too."""
         if name in ("", self.card.name):

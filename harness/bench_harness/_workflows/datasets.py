@@ -19,8 +19,8 @@ def statistics(data: TaskData, split: str | None) -> dict[str, Any]:
     for name, examples in splits.items():
         if not examples[0].labelled:
             remarks.append(f"The {name} split has no labels, so it can be predicted and not scored.")
-        elif left_out := data.unlabelled[name]:
-            remarks.append(f"{left_out:,} examples of {name} have no label, and are left out.")
+        elif data.unlabelled[name]:
+            remarks.append(data.remark_on_left_out(name))
     for remark in remarks:
         log.info("%s", remark)
     _warn_of_overlap(splits)

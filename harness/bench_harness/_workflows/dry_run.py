@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bench_harness._api.data import Example, by_group
+from bench_harness._api.data import Example, in_group_order
 from bench_harness._engine.asking import Asker, open_cache
 from bench_harness._engine.fit_data import choose_data
 from bench_harness._engine.plan import Plan
@@ -51,7 +51,7 @@ def _exchanges(plan: Plan, examples: Sequence[Example]) -> Iterator[Exchange]:
     if plan.shots.method == "nearest":  # Finding those is work for a model, and random ones are about as long.
         plan = replace(plan, options={**plan.options, "shots.method": "random"})
     prompter = plan.prompter.value
-    grouped = [example for group in by_group(examples).values() for example in group]
+    grouped = in_group_order(examples)
     exchanges = first_queries(grouped, prompter, plan.shot_picker(), plan.request.seed)
     for example, exchange in zip(grouped, exchanges, strict=True):
         rehearse(prompter, example, exchange)
