@@ -15,7 +15,7 @@ from bench_harness._analysis.comparing import SliceChange
 
 RESULTS = Path(__file__).parents[2] / "results"
 SUBSETS = RESULTS / "subsets"
-"""Runs with `--limit`. Leaderboards do not read this folder."""
+"""Runs with `--limit`, and trials such as the cells of a search. Leaderboards do not read this folder."""
 OF_PAIRS = ("mention-type", "entity-type", "similarity", "template")
 SLICES = {
     ("openpi", "test"): ("frequency", "attribute", "semantic-type"),
@@ -55,7 +55,9 @@ def _keep(run: Run) -> None:
     if record.sample or any(other.record.created >= record.created for other in earlier):
         return
     name = re.sub(r"[^a-z0-9]+", "-", f"{record.task} {record.split} {record.system} {run.id}".lower())
-    folder, slicings = (SUBSETS if record.limit else RESULTS) / name, {}
+    is_set_aside = record.limit or any(other.path.parent == SUBSETS for other in earlier)
+    folder = (SUBSETS if is_set_aside else RESULTS) / name
+    slicings = {}
     is_analysed = not record.limit and ("parameters" in record.model_facts or record.model == "sieve")
     slicers = SLICES.get((record.task, record.split), ())
     for by in slicers if is_analysed else ():
