@@ -59,6 +59,8 @@ class Card(Record):
     """A prompter that wraps those which do not suit this task as it is. See `Component.adapts`."""
     usual_shots: int = later(0)
     """The number of shots when none is given."""
+    usual_limit: int = later(0)
+    """For a large task, the limit of a run that is given no model, no prompter and no limit."""
     error_kinds: tuple[str, ...] = later(())
     """The kinds into which a person may sort this task's mistakes."""
     synonym_tags: tuple[str, ...] = later(released.SYNONYM_TAGS)

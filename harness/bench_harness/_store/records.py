@@ -122,7 +122,7 @@ class RunRecord(Record):
 
 def stored_card(card: Card) -> Card:
     """The card without what only the making of a run needs, and without what the record holds itself."""
-    only_for_running = ("sources", "options", "passages", "prompter", "model", "adapter", "usual_shots")
+    only_for_running = ("sources", "options", "passages", "prompter", "model", "adapter", "usual_shots", "usual_limit")
     in_the_record = ("error_kinds", "slices", "spellings")
     defaults = {name: Card.model_fields[name].default for name in (*only_for_running, *in_the_record)}
     return card.model_copy(update=defaults)

@@ -66,6 +66,12 @@ def test_the_gold_follows_from_the_text(variant):
     assert any("the contents" in example.inputs["context"] for example in examples) == (variant == "move-contents")
 
 
+def test_a_run_with_no_flag_takes_ten_scenarios_and_a_limit_overrides_that():
+    record = bench.run("boxes", split="dev").record
+    assert (record.limit, record.examples, record.groups) == (910, 910, 10)
+    assert bench.run("boxes", split="dev", limit=91).record.examples == 91
+
+
 def test_splits_share_no_pattern_of_starting_counts():
     patterns = []
     for split in ("train", "dev", "test"):

@@ -9,6 +9,7 @@ columns: [accuracy]
 passages: []  # Without its beginning, a scenario has no answer.
 prompter: template
 model: no-change
+usual_limit: 910  # Ten scenarios. A run on a whole split takes 130 MB.
 slices: ["operations+contents"]
 wording:
   template: "Description: {{ context }}\nStatement: Box {{ box }} contains"
