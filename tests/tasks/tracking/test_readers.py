@@ -66,10 +66,19 @@ def test_what_a_grid_lacks_or_adds_is_counted():
     assert run.outcomes.correct.tolist() == [False, False, *[True] * 9]
 
 
-def test_openpi_answers_must_be_a_list():
-    write_lines("out.jsonl", [{"id": "sample-test-0||1", "answers": "state of bath was empty before"}])
-    with pytest.raises(bench.UserError, match="line 1: `answers` must be a JSON list"):
-        bench.score("openpi-open", "out.jsonl", reader="openpi", sample=True)
+@pytest.mark.parametrize("task", ["openpi", "openpi-open"])
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ({"id": "b", "answers": "state of bath was empty before"}, "`answers` must be a list of sentences"),
+        ({"id": "b", "answers": [{"entity": "bath", "attr": "state"}]}, "`answers` must be a list of sentences"),
+        ({"answers": []}, "the step has no `id`"),
+    ],
+)
+def test_both_openpi_tasks_refuse_the_same_lines(task, line, message):
+    write_lines("out.jsonl", [{"id": "a", "answers": []}, line])
+    with pytest.raises(bench.UserError, match=f"line 2: {message}"):
+        bench.score(task, "out.jsonl", reader="openpi", sample=True)
 
 
 def test_crepe_reads_labels_as_written_and_says_where_the_evaluator_would_not():

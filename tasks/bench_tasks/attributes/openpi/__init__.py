@@ -2,26 +2,26 @@
 
 import html
 from collections.abc import Iterator, Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from typing_extensions import override
 
 from bench_harness import Card, Context, Example, Item, Options, Prediction, Reader, Task, Writer, read_table, read_yaml
-from bench_tasks.attributes.openpi.changes import (
-    Change,
-    by_entity,
-    example_id,
-    parse_change,
-    read_outputs,
-    write_outputs,
-)
+from bench_tasks.attributes.openpi.changes import Change, by_entity, example_id, parse_change
+from bench_tasks.attributes.openpi.predictions import read_predictions, write_predictions
 from bench_tasks.attributes.samples import most_frequent_label, sample_examples
 
 HERE = Path(__file__).parent
-Step = tuple[str, str, str, list[Change]]
-"""A step's id, context, topic and changes."""
+
+
+class Step(NamedTuple):
+    """A step of an article, with the changes that it causes. Its context is the steps up to it."""
+
+    id: str
+    context: str
+    topic: str
+    changes: list[Change]
 
 
 class InDomain(Task):
@@ -38,26 +38,26 @@ class InDomain(Task):
             yield from sample_examples(HERE, split, space, keep_unchanged=False)
             return
         training = list(self._training_steps())
-        seen = {entity for *_, changes in training for entity in by_entity(changes, space)}
+        seen = {entity for step in training for entity in by_entity(step.changes, space)}
         steps = training if split == "train" else self._gold_steps(split)
-        for step, context, topic, changes in steps:
-            for entity, labels in by_entity(changes, space).items():
+        for step in steps:
+            for entity, labels in by_entity(step.changes, space).items():
                 yield Example(
-                    id=example_id(step, entity),
-                    group=step.partition("||")[0],
-                    inputs={"context": context, "entity": entity},
+                    id=example_id(step.id, entity),
+                    group=step.id.partition("||")[0],
+                    inputs={"context": step.context, "entity": entity},
                     space=space,
                     labels=labels,
-                    tags={"topic": topic, "seen": "seen" if entity in seen else "unseen"},
+                    tags={"topic": step.topic, "seen": "seen" if entity in seen else "unseen"},
                 )
 
     @override
     def readers(self) -> Mapping[str, Reader]:
-        return {"openpi": partial(read_outputs, space=self.card.space)}
+        return {"openpi": read_predictions}
 
     @override
     def writers(self) -> Mapping[str, Writer]:
-        return {"openpi": write_outputs}
+        return {"openpi": write_predictions}
 
     @override
     def do_nothing(self, item: Item) -> Prediction:
@@ -69,15 +69,16 @@ class InDomain(Task):
     def _gold_steps(self, split: str) -> Iterator[Step]:
         for line in self._lines(split):
             about = line["question_metadata"]
-            changes = [Change(entity=x["entity"], attribute=x["attr"]) for x in line["answers_metadata"]]
-            yield line["id"], f"{about['context']} {about['query']}", about["topic"], changes
+            changes = [Change(entity=answer["entity"], attribute=answer["attr"]) for answer in line["answers_metadata"]]
+            yield Step(line["id"], f"{about['context']} {about['query']}", about["topic"], changes)
 
     def _training_steps(self) -> Iterator[Step]:
         questions = {line["id"]: line["question"] for line in self._lines("train-questions")}
         topics = {line["id"]: line["question_metadata"]["topic"] for line in self._lines("train-metadata")}
         for line in self._lines("train-answers"):
             context = html.unescape(questions[line["id"]]).removesuffix(" Now, what happens?")
-            yield line["id"], context, topics[line["id"]], list(filter(None, map(parse_change, line["answers"])))
+            changes = [change for sentence in line["answers"] if (change := parse_change(sentence))]
+            yield Step(line["id"], context, topics[line["id"]], changes)
 
 
 class OutOfDomain(InDomain):

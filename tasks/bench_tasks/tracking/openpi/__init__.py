@@ -1,7 +1,6 @@
 """OpenPI as its authors set it (Tandon et al. 2020): write every change of state that a step causes."""
 
 import html
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -18,11 +17,11 @@ from bench_harness import (
     Reader,
     Record,
     Task,
-    UserError,
     Writer,
     read_table,
     read_yaml,
 )
+from bench_tasks.openpi_files import read_answers, write_answers
 
 HERE = Path(__file__).parent
 
@@ -82,20 +81,11 @@ class OpenVocabulary(Task):
 
 
 def read_predictions(path: Path, examples: Sequence[Example]) -> Imported:
-    """Read OpenPI's own format: a line of JSON for each step, with its `id` and its `answers`."""
-    table = read_table(path)
-    id_column = table.column("id")
-    answers_column = table.column("answers")
-    predictions = []
-    for row in table.rows:
-        changes = row.values.get(answers_column)
-        if not isinstance(changes, list) or not all(isinstance(change, str) for change in changes):
-            raise UserError(f"{table.where(row)}: `answers` must be a JSON list of sentences, which may be empty.")
-        predictions.append(Prediction(id=str(row.values.get(id_column)), labels=(), structure=changes))
+    """Take each step's sentences as its predicted changes."""
+    predictions = [Prediction(id=step, labels=(), structure=sentences) for step, sentences in read_answers(path)]
     return Imported(predictions=predictions, problems={})
 
 
 def write_predictions(path: Path, examples: Sequence[Example], predictions: Sequence[Prediction]) -> None:
     """Write the file that the official evaluator reads."""
-    lines = [json.dumps({"id": prediction.id, "answers": prediction.structure or []}) for prediction in predictions]
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    write_answers(path, [(prediction.id, prediction.structure or []) for prediction in predictions])
