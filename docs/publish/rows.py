@@ -30,6 +30,7 @@ def select(task: str, system: str = "", *, limit: int | None = None, **fields: A
 
 
 def one(task: str, system: str, **fields: Any) -> Run:
+    """The only run that `select` finds."""
     found = select(task, system, **fields)
     if len(found) != 1:
         raise LookupError(f"results/ has {len(found)} runs of '{system}' on {task} with {fields}, and needs one.")
@@ -50,16 +51,22 @@ def difference(change: Any) -> str:
 
 
 def versus(first: Run, second: Run, metric: str = "f1") -> str:
+    """The first run's number minus the second's, with its interval and its paired test."""
     return difference(bench.compare(first, second).metrics[metric])
 
 
 def command(run: Run) -> str:
+    """The command that repeats a run."""
     record = run.record
     if not record.prompter:
         return f"bench score {record.task} {record.model} --reader {record.options['reader']}"
     words = ["bench", "run", record.task, "--prompter", record.prompter, "--model", record.model]
-    flags = {"split": record.split != record.card.default_split and record.split, "limit": record.limit}
-    words += [x for key, value in {**flags, "shots": record.shots}.items() if value for x in (f"--{key}", str(value))]
+    if record.split != record.card.default_split:
+        words += ["--split", record.split]
+    if record.limit:
+        words += ["--limit", str(record.limit)]
+    if record.shots:
+        words += ["--shots", str(record.shots)]
     if record.trained and record.model_facts.get("family") in ("causal", "seq2seq", "masked"):
         words.append("--train")
     for key, value in record.set_by_user.items():
@@ -68,23 +75,27 @@ def command(run: Run) -> str:
 
 
 def cost(run: Run) -> str:
+    """The size of a run's model, and the time that it took to fit and to answer."""
+
     def minutes(seconds: float) -> str:
         return f"{seconds / 60:.0f} min" if seconds >= 90 else f"{max(1, seconds):.0f} s"
 
-    record, parts = run.record, []
+    record = run.record
+    parts = []
     if size := record.model_facts.get("parameters"):
         parts.append(f"{size / 1e6:.0f}M parameters" if size >= 1e6 else f"{size:,} parameters")
     if record.training:
         parts.append(f"fitting {minutes(record.training['seconds'])}")
     if queries := record.counts.get("queries"):
-        cached = record.counts["cached"] > queries / 2
-        parts.append(
-            f"{queries:,} queries " + ("from the cache" if cached else f"in {minutes(record.timings['answer'])}")
-        )
+        if record.counts["cached"] > queries / 2:
+            parts.append(f"{queries:,} queries from the cache")
+        else:
+            parts.append(f"{queries:,} queries in {minutes(record.timings['answer'])}")
     return ", ".join(parts) or "no model was run"
 
 
 def how(runs: dict[str, Run]) -> str:
+    """A folded list of the cost and the command of each named run."""
     items = [f"- {name}: {cost(run)}.  \n  `{command(run)}`" for name, run in runs.items()]
     return "\n".join(["<details><summary>Size, cost and command of each row</summary>", "", *items, "", "</details>"])
 
@@ -113,4 +124,4 @@ def suite(name: str, models: Sequence[str]) -> list[list[Run]]:
     return rows
 
 
-HELPERS = {f.__name__: f for f in (select, one, score, difference, versus, command, cost, how, board, suite, percent)}
+HELPERS = {f.__name__: f for f in (select, one, score, difference, versus, how, board, suite, percent)}
