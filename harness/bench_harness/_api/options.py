@@ -16,7 +16,9 @@ from bench_harness._util.yaml import Record, parse_yaml
 Effect = Literal["training", "answers", "nothing"]
 
 
-def option(default: Any, help: str, *, affects: Effect = "training", since: str = "", **limits: Any) -> Any:
+def option(
+    default: Any, help: str, *, affects: Effect = "training", since: str = "", sensitive: bool = False, **limits: Any
+) -> Any:
     """Declare an option, as a field of a subclass of `Options`.
 
     Args:
@@ -26,14 +28,18 @@ def option(default: Any, help: str, *, affects: Effect = "training", since: str 
             (`answers`), or neither (`nothing`).
         since: The release that added it, if its component was in use before. The first release of `bench` put every
             option in its keys, and this lets what it stored still be found.
+        sensitive: Whether it lets code run, or says where data and keys are sent. `bench rerun` does not take such an
+            option from somebody else's run unless the user repeats it.
         limits: Pydantic's limits, such as `ge=1`.
     """
-    return Field(default, description=help, json_schema_extra={"affects": affects, "since": since}, **limits)
+    declaration: dict[str, Any] = {"affects": affects, "since": since, "sensitive": sensitive}
+    return Field(default, description=help, json_schema_extra=declaration, **limits)
 
 
 def declared(field: FieldInfo) -> dict[str, Any]:
-    """The `affects` and `since` of an option."""
-    return {"affects": "training", "since": "", **typing.cast(dict[str, Any], field.json_schema_extra or {})}
+    """The `affects`, `since` and `sensitive` of an option."""
+    usual = {"affects": "training", "since": "", "sensitive": False}
+    return usual | typing.cast(dict[str, Any], field.json_schema_extra or {})
 
 
 class Options(Record):

@@ -6,7 +6,7 @@ Read `run` first: its `execute` is a whole run on one screen. Then follow what i
 2. `fit_data` and `fitting` train the model, or find its checkpoint.
 3. `shots`, `predicting` and `asking` get the answers.
 4. `tuning` and `decision` turn them into predictions.
-5. `measuring` and `finish` score and save them.
+5. `measuring` and `finish` score and save them, and `invoking` keeps the command.
 
 `keys` says when stored work may be used again.
 """

@@ -4,13 +4,14 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 
 from bench_harness._api.model import Model
 from bench_harness._api.queries import LOG_ZERO, Answer, Classify, Query
 from bench_harness._engine.keys import answers_key, keys_in_company, query_keys
 from bench_harness._store.cache import AnswerCache, open_answers
+from bench_harness._store.claims import claim
 from bench_harness._store.places import answers_file
 from bench_harness._util.errors import UserError
 from bench_harness._util.plain import plain
@@ -20,11 +21,15 @@ SECONDS_BETWEEN_GATHERS = 2
 _EMPTY_ANSWER = [(name, getattr(Answer(), name)) for name in Answer.__slots__]
 
 
-def open_cache(model: Model, *, weights: str = "", enabled: bool = True) -> AbstractContextManager[AnswerCache | None]:
+@contextmanager
+def open_cache(model: Model, name: str, *, weights: str = "", enabled: bool = True) -> Iterator[AnswerCache | None]:
     """The model's cache, if it has a fingerprint. Of several processes, only the first keeps one."""
     if not enabled or model.processes.rank != 0 or model.fingerprint() is None:
-        return nullcontext()
-    return open_answers(answers_file(answers_key(model, weights)))
+        yield None
+        return
+    path = answers_file(answers_key(model, weights))
+    with claim(path, about=name, weights=weights), open_answers(path) as cache:
+        yield cache
 
 
 class Asker:
@@ -36,12 +41,12 @@ class Asker:
         self._cut_group = cut_group
         self.counts: Counter[str] = Counter()
 
-    def ask(self, queries: Sequence[Query], groups: Sequence[str], advance: Callable[[int], None]) -> list[Answer]:
+    def ask(self, queries: Sequence[Query], groups: Sequence[str], advance: Callable[..., None]) -> list[Answer]:
         """An answer for each query, whose group is in `groups`. `advance` is told of each as it comes."""
         keys, cached = self.look_up(queries, groups)
         answers = self._model.processes.broadcast(cached)
         self.counts.update(queries=len(queries), cached=len(answers))
-        advance(len(answers))
+        advance(len(answers), cached=True)
         askers: dict[object, list[int]] = {}  # Like queries are asked once, but a group is classified whole.
         for i, query in enumerate(queries):
             if i not in answers:
@@ -137,5 +142,5 @@ def ask_once(model: Model, name: str, queries: Sequence[Query], *, cached: bool)
     lacking = {type(query) for query in queries} - (model.kinds - model.needs_fit)
     if lacking:
         raise UserError(f"the model {name} does not answer {min(kind.__name__ for kind in lacking)} queries.")
-    with open_cache(model, enabled=cached) as cache, progress(name, total=len(queries)) as bar:
+    with open_cache(model, name, enabled=cached) as cache, progress(name, total=len(queries)) as bar:
         return Asker(model, cache).ask(queries, [str(i) for i in range(len(queries))], bar.update)

@@ -16,11 +16,13 @@ from bench_harness._api.data import Example, Prediction, cut_group
 from bench_harness._api.metric import Metric, Outcomes
 from bench_harness._api.options import shareable
 from bench_harness._engine.decision import is_tie
+from bench_harness._engine.invoking import Invoked
 from bench_harness._engine.measuring import Metrics, definitions, headline
 from bench_harness._engine.predicting import Transcript
 from bench_harness._engine.task_data import TaskData
 from bench_harness._plugins.context import Built
 from bench_harness._stats.bootstrap import MIN_GROUPS, Measured, measure
+from bench_harness._store.commands import without_secrets
 from bench_harness._store.lines import check_storable, needs_format_2, run_files
 from bench_harness._store.records import RunRecord, stored_card
 from bench_harness._store.runs import Run, check_runs_folder, save_run
@@ -56,6 +58,7 @@ class Provenance:
     model_facts: Mapping[str, Any] = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict)
     timings: Mapping[str, float] = field(default_factory=dict)
+    invoked: Invoked | None = None
 
 
 class Finisher:
@@ -123,6 +126,8 @@ class Finisher:
         files = run_files(
             outcomes.examples, outcomes.predictions, transcript.lines, transcript.shots, measured.resamples
         )
+        if provenance.invoked and provenance.invoked.paths:
+            files["paths"] = map(vars, provenance.invoked.paths)
         return save_run(record, files)
 
     @property
@@ -162,7 +167,11 @@ class Finisher:
         is_limited = len(examples) < len(self._data.read(self._split))
         facts = {
             **vars(provenance),
-            "options": {**_option_values(parts), **provenance.options},
+            "options": without_secrets({**option_values(parts), **provenance.options}),
+            "set_by_card": without_secrets(provenance.set_by_card),
+            "set_by_user": without_secrets(provenance.set_by_user),
+            "invocation": provenance.invoked.invocation if provenance.invoked else None,
+            "revisions": revisions({"task": self._data.built, **components}),
             "counts": {**transcript.counts, **self._counts(outcomes.predictions), **provenance.counts},
             "model_facts": plain(provenance.model_facts, "what the model's `describe` returned"),
             "remarks": [*self._remarks, *provenance.remarks],
@@ -233,7 +242,13 @@ def _warn_of_doubts(record: RunRecord) -> None:
         log.warning("%d answers are not whole: %s.", count, cause)
 
 
-def _option_values(parts: Mapping[str, Built[Any]]) -> dict[str, Any]:
+def revisions(parts: Mapping[str, Built[Any]]) -> dict[str, str]:
+    """The revision of each of these components, and of any that it wraps, under its kind and its name."""
+    entries = [(kind, layer.entry) for kind, built in parts.items() for layer in built.layers]
+    return {f"{kind} {entry.component.name}": entry.revision for kind, entry in entries}
+
+
+def option_values(parts: Mapping[str, Built[Any]]) -> dict[str, Any]:
     """Every option of these components, under its dotted key."""
     values: dict[str, Any] = {}
     for section, built in parts.items():
@@ -243,7 +258,7 @@ def _option_values(parts: Mapping[str, Built[Any]]) -> dict[str, Any]:
 
 
 def _task_changes(data: TaskData) -> tuple[str, ...]:
-    changed = shareable(data.built.options.model_dump(exclude_defaults=True))
+    changed = without_secrets(shareable(data.built.options.model_dump(exclude_defaults=True)))
     return tuple(f"task.{key}={str(value).lower()}" for key, value in changed.items())
 
 

@@ -3,7 +3,7 @@
 import json
 import time
 import uuid
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,20 +23,22 @@ from bench_harness._engine.pairing import check_labels
 from bench_harness._engine.plan import Plan
 from bench_harness._engine.predicting import predict
 from bench_harness._engine.tuning import best_threshold, threshold_for
-from bench_harness._store.places import checkpoint_folder
+from bench_harness._store.claims import claim
+from bench_harness._store.places import MARKER, checkpoint_folder
 from bench_harness._util.errors import UserError, log
 from bench_harness._util.hashing import seeded
 from bench_harness._util.memory import in_bulk
 from bench_harness._util.plain import plain
 
-MARKER = "checkpoint.json"
-"""Written last: a checkpoint folder without it is a training that has not finished."""
-
 
 class Fitter:
-    """Fits models on a plan's data. One without a fingerprint leaves its checkpoint in `scratch`."""
+    """Fits models on a plan's data. One without a fingerprint leaves its checkpoint in `scratch`.
 
-    def __init__(self, plan: Plan, data: FitData, scratch: Path) -> None:
+    Weights load lazily, so the claim on each checkpoint is left in `claims`, for the caller to close after answering.
+    """
+
+    def __init__(self, plan: Plan, data: FitData, scratch: Path, claims: ExitStack | None = None) -> None:
+        self._claims = claims
         self._plan = plan
         self._data = data
         self._scratch = scratch
@@ -50,6 +52,8 @@ class Fitter:
         is_reusable = model.fingerprint() is not None
         key = checkpoint_key(self._plan, model, self._data)
         folder = checkpoint_folder(key) if is_reusable else self._scratch / key.name
+        if is_reusable and self._claims is not None:
+            self._claims.enter_context(claim(folder, about=self._describe(model)))
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")) if is_leader else nullcontext():
             reused = model.processes.broadcast((folder / MARKER).exists())
@@ -66,17 +70,32 @@ class Fitter:
             log.info("%s %s", "reusing the checkpoint" if reused else "saved the checkpoint", folder)
         return folder, {**facts, "checkpoint": folder.name, "reused": reused}
 
+    def _describe(self, model: Model) -> str:
+        plan = self._plan
+        assert plan.model is not None
+        system = f"{plan.model.name} with {plan.prompter.name} on {plan.data.card.name}"
+        return system if model is plan.model.value else f"a member of {system}"
+
     def _train(self, model: Model, folder: Path) -> None:
         started = time.monotonic()
+        member_weights = []
+
+        def fit_member(member: Model) -> Path:
+            member_folder, member_facts = self.fit(member)
+            member_weights.append(member_facts["weights"])
+            return member_folder
+
         training = Training(
             lessons=self._lessons,
             folder=folder,
             seed=self._seed,
             validate=self._validate,
-            fit_member=lambda member: self.fit(member)[0],
+            fit_member=fit_member,
         )
         own_facts = plain(model.fit(training), "what the model's `fit` returned")
         facts = {"format": 1, "weights": uuid.uuid4().hex, "examples": len(self._data.fit), **own_facts}
+        if member_weights:
+            facts["member_weights"] = member_weights  # Their checkpoints are not pruned while this one stays.
         if model.processes.rank == 0:
             facts.setdefault("seconds", round(time.monotonic() - started, 1))
             unfinished = folder / f".{MARKER}"

@@ -117,7 +117,7 @@ def chunks(exchanges: Iterator[Exchange]) -> Iterator[list[Exchange]]:
     yield chunk
 
 
-def _converse(chunk: list[Exchange], prompter: Prompter, asker: Asker, advance: Callable[[float], None]) -> None:
+def _converse(chunk: list[Exchange], prompter: Prompter, asker: Asker, advance: Callable[..., None]) -> None:
     """Answer a chunk's queries, and then its follow-up queries, until the prompter has no more."""
     active = chunk
     for turn in range(MAX_ROUNDS):
@@ -139,8 +139,8 @@ def _converse(chunk: list[Exchange], prompter: Prompter, asker: Asker, advance: 
     raise UserError(f"the prompter was still asking follow-up queries after {MAX_ROUNDS} rounds.")
 
 
-def _advance_by(advance: Callable[[float], None], examples_per_query: float, queries: int) -> None:
-    advance(queries * examples_per_query)
+def _advance_by(advance: Callable[..., None], examples_per_query: float, queries: int, *, cached: bool = False) -> None:
+    advance(queries * examples_per_query, cached=cached)
 
 
 def _storable(reading: Reading) -> Reading:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +16,7 @@ from bench_harness._engine.decision import USUAL_THRESHOLD, depends_on_threshold
 from bench_harness._engine.finish import Finisher, Provenance
 from bench_harness._engine.fit_data import FitData, choose_data
 from bench_harness._engine.fitting import Fitter
+from bench_harness._engine.invoking import Invoked
 from bench_harness._engine.measuring import definitions
 from bench_harness._engine.plan import Plan
 from bench_harness._engine.planning import make_plan
@@ -114,10 +116,10 @@ def execute(plan: Plan) -> Run:
     picker = plan.shot_picker()
     transcript = Transcript(keeps_queries=prompter.keeps_queries)
 
-    with TemporaryDirectory() as scratch:
-        training = Fitter(plan, data, Path(scratch)).fit(model)[1] if plan.fits else {}
+    with TemporaryDirectory() as scratch, ExitStack() as claims:
+        training = Fitter(plan, data, Path(scratch), claims).fit(model)[1] if plan.fits else {}
         fitted = time.monotonic()
-        with open_cache(model, weights=training.get("weights", ""), enabled=request.cache) as cache:
+        with open_cache(model, plan.model.name, weights=training.get("weights", ""), enabled=request.cache) as cache:
             threshold = _threshold(plan, data.tune, Asker(model, cache), picker)
             asker = Asker(model, cache, cut_group=finisher.cut_group)
             readings = predict(
@@ -145,6 +147,7 @@ def execute(plan: Plan) -> Run:
         options={f"{name}.{key}": value for name, options in plan.core_sections.items() for key, value in options},
         set_by_card=plan.set_by_card,
         set_by_user=flatten(request.options),
+        invoked=Invoked.to_run(plan),
         counts=asker.counts,
         model_facts={**model.describe(), "processes": model.processes.size},
         training={**training, "tuned_on": data.tuned_on} if data.tuned_on else training,

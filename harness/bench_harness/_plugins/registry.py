@@ -70,12 +70,13 @@ class Registry:
         """The commands that plugins add, by name."""
         self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in KINDS}
         self._warnings: set[str] = set()
-        disabled = set(disabled)
-        self._load_installed(off=disabled | set(filter(None, os.environ.get("BENCH_DISABLE", "").split(","))))
-        for path in dict.fromkeys(map(Path, files)):
+        self.files = tuple(dict.fromkeys(map(Path, files)))
+        self.disabled = tuple(dict.fromkeys(disabled))
+        self._load_installed(off={*self.disabled, *filter(None, os.environ.get("BENCH_DISABLE", "").split(","))})
+        for path in self.files:
             self._load_file(path)
         names = {name for plugin in self.plugins for name in (plugin.name, plugin.distribution)}
-        if unknown_names := disabled - names:
+        if unknown_names := set(self.disabled) - names:
             raise unknown("plugin", min(unknown_names), sorted(names))
 
     def _load_installed(self, off: set[str]) -> None:

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from bench_harness._util.folders import cache_dir
 
+MARKER = "checkpoint.json"
+"""Written last: a checkpoint folder without it is a training that has not finished."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Key:

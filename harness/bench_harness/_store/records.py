@@ -31,6 +31,29 @@ class Definition(Record):
     options: dict[str, Any] = {}
 
 
+class Invocation(Record):
+    """What the command that made a run had, beyond the rest of the record. An absolute path is cut to its last part."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    task: str
+    """As it was typed, so for a card this is its file. The next two are whole names too, with any prefix."""
+    prompter: str = later("")
+    model: str = later("")
+    shots: int | None = later(None)
+    train: bool = later(False)
+    cache: bool = later(True)
+    file: str = later("")
+    """For `bench score`, as are the next two."""
+    column: str | None = later(None)
+    id_column: str = later("id")
+    plugins: tuple[str, ...] = later(())
+    """The files of `--plugin`."""
+    disabled: tuple[str, ...] = later(())
+    pooled: tuple[dict[str, Any], ...] = later(())
+    """For a pooled run: the choices that tell each of its runs from the others."""
+
+
 class RunRecord(Record):
     """What was run, on what, and with which result. `docs/runs.md` describes each field."""
 
@@ -100,6 +123,14 @@ class RunRecord(Record):
     """The `system_fingerprint` that the first release gave the same system."""
     cell_key: str = later("")
     """A hash of all that the run holds, by which a sweep knows a finished cell."""
+    invocation: Invocation | None = later(None)
+    revisions: dict[str, str] = later({})
+    """Those of the task, the prompter and the model, under keys such as `model logreg`."""
+
+    @property
+    def is_scored_file(self) -> bool:
+        """Whether the predictions were made elsewhere, and `bench score` read them from the file that `model` names."""
+        return not self.prompter
 
     @property
     def system(self) -> str:

@@ -3,6 +3,7 @@
 import difflib
 import importlib
 import logging
+import os
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -11,6 +12,11 @@ log = logging.getLogger("bench")
 
 class UserError(Exception):
     """Something the user can put right. The message says what, and how."""
+
+
+def is_first_process() -> bool:
+    """Whether this process is the one that prints. A launcher such as torchrun starts several."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def some(names: Iterable[str], most: int = 5) -> str:

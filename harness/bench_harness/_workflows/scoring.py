@@ -10,6 +10,7 @@ from bench_harness._api.options import section
 from bench_harness._api.task import Imported
 from bench_harness._engine.decision import USUAL_THRESHOLD, DecisionOptions
 from bench_harness._engine.finish import Finisher, Provenance
+from bench_harness._engine.invoking import Invoked
 from bench_harness._engine.measuring import build_metrics
 from bench_harness._engine.request import checked_options
 from bench_harness._engine.task_data import TaskData
@@ -96,7 +97,9 @@ def score(
     for cause, names in problems.items():
         log.warning("%s (%s): %s", cause, f"{len(names):,}", some(names, 3))
 
+    typed = {"column": column, "id_column": id_column, "options": given}
     provenance = Provenance(
+        invoked=Invoked.to_score(str(task), data.built, path, typed, data.context.registry),
         name=name,
         model=path.name,
         threshold=read.threshold,

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -10,7 +9,7 @@ from typing import NoReturn
 import click
 from typing_extensions import override
 
-from bench_harness._util.errors import UserError, log
+from bench_harness._util.errors import UserError, is_first_process, log
 from bench_harness._util.text import printable
 from bench_harness.cli import analysing, browsing, flags, running, scoring
 from bench_harness.cli.plugged import PluggedGroup
@@ -36,7 +35,7 @@ class _Messages(logging.Handler):
     @override
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        if os.environ.get("RANK", "0") == "0":
+        if is_first_process():
             print(prefix + printable(self.format(record)), file=sys.stderr)
 
 

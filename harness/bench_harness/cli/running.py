@@ -1,29 +1,24 @@
 """Commands that run models: `run`, `prompts` and `sweep`."""
 
 import json
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
 import bench_harness as harness
+from bench_harness._util.errors import is_first_process
 from bench_harness._util.text import printable
 from bench_harness.cli import flags
 
 dry_run = click.option("--dry-run", is_flag=True, help="Count the queries and what they would cost, and ask nothing.")
 
 
-def _is_leader() -> bool:
-    """Of several processes, only the first prints."""
-    return os.environ.get("RANK", "0") == "0"
-
-
 def print_run(run: "harness.Run", as_json: bool) -> None:
     """Print a run that has just been made."""
     from bench_harness._views import runs, terminal
 
-    if not _is_leader():
+    if not is_first_process():
         return
     if as_json:
         flags.print_json(run.as_json())
@@ -62,7 +57,7 @@ def _print_work(counts: Mapping[str, int], as_json: bool) -> None:
 def _print_suite(name: str, result: "harness.SweepResult", *, as_json: bool, dry_run: bool) -> None:
     from bench_harness._views import analyses, suites, terminal
 
-    if not _is_leader():
+    if not is_first_process():
         return
     if as_json:
         flags.print_json(result.as_json())
@@ -112,7 +107,7 @@ def sweep(file: str, as_json: bool, **choices: Any) -> int:
 
     registry = flags.registry()
     result = harness.sweep(file, registry=registry, **choices)
-    if not _is_leader():
+    if not is_first_process():
         return 0
     if as_json:
         flags.print_json(result.as_json())

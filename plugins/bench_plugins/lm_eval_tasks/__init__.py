@@ -15,10 +15,14 @@ NAME = "lm-eval"
 class TaskOptions(Options):
     """The options of the task `lm-eval:NAME`."""
 
-    include_path: str | None = option(None, "A folder of your own task files, which is searched first.")
-    config: str = option("{}", "Keys that replace the task file's, as YAML text, such as `{num_fewshot: 2}`.")
+    include_path: str | None = option(None, "A folder of your own task files, which is searched first.", sensitive=True)
+    config: str = option(
+        "{}", "Keys that replace the task file's, as YAML text, such as `{num_fewshot: 2}`.", sensitive=True
+    )
     group: str | None = option(None, "A group that holds this task, and whose settings for it apply.")
-    run_unsafe_code: bool = option(False, "Allow a task that runs the code which the model writes.", affects="nothing")
+    run_unsafe_code: bool = option(
+        False, "Allow a task that runs the code which the model writes.", affects="nothing", sensitive=True
+    )
 
 
 class PrompterOptions(Options):

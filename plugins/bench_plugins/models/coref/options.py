@@ -31,7 +31,9 @@ class SieveOptions(Options):
 class CoreNlpOptions(Options):
     """The options of `corenlp`."""
 
-    url: str = option("http://localhost:9000", "The CoreNLP server, which you start.", affects="nothing")
+    url: str = option(
+        "http://localhost:9000", "The CoreNLP server, which you start.", affects="nothing", sensitive=True
+    )
     timeout: float = option(60, "Seconds to wait for a document.", affects="nothing", gt=0)
     parser: Literal["server", "pcfg", "shift-reduce"] = option(
         "server",

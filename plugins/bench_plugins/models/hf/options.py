@@ -15,7 +15,9 @@ class WeightsOptions(Options):
     revision: str | None = option(None, "A branch, tag or commit on the hub.")
     dtype: Literal["float32", "bfloat16", "float16"] = option("float32", "The precision of the weights.")
     device: str | None = option(None, "cuda, mps, cpu and so on. By default the best there is.", affects="nothing")
-    trust_remote_code: bool = option(False, "Run the code that comes with the model.", affects="nothing")
+    trust_remote_code: bool = option(
+        False, "Run the code that comes with the model.", affects="nothing", sensitive=True
+    )
     onednn: bool = option(
         True,
         "On an x86 CPU, speed up linear layers through private calls of PyTorch, if it has them.",

@@ -10,12 +10,13 @@ class OpenAiOptions(GenerationOptions):
     """The options of `openai:NAME`."""
 
     base_url: str = option(
-        "https://api.openai.com/v1", "The server.", affects="answers", pattern=r"^https?://[^@?\s]+$"
+        "https://api.openai.com/v1", "The server.", affects="answers", sensitive=True, pattern=r"^https?://[^@?\s]+$"
     )
     api_key_variable: str = option(
         "OPENAI_API_KEY",
         "The environment variable that holds the key.",
         affects="nothing",
+        sensitive=True,
         pattern=r"^[A-Z_][A-Z0-9_]*$",
     )
     chat: bool = option(True, "Use /chat/completions. If false, /completions.", affects="answers")

@@ -1,0 +1,65 @@
+"""What a run keeps of its command, so that the command can be shown and repeated."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench_harness._api.options import flatten
+from bench_harness._engine.plan import Plan
+from bench_harness._plugins.context import Built
+from bench_harness._plugins.registry import Registry
+from bench_harness._store.paths import NamedPath, looks_like_a_path, paths_in_options
+from bench_harness._store.records import Invocation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invoked:
+    """A command as a run stores it: a part of the record, and the lines of `paths.jsonl`."""
+
+    invocation: Invocation
+    paths: list[NamedPath]
+
+    @classmethod
+    def to_run(cls, plan: Plan) -> "Invoked":
+        """The command that runs a plan."""
+        assert plan.model is not None
+        request = plan.request
+        names = {
+            "task": _name(request.task, plan.data.built, "task"),
+            "prompter": _name(None, plan.prompter, "prompter"),
+            "model": _name(request.model, plan.model, "model"),
+        }
+        flags = {"shots": request.shots, "train": request.train, "cache": request.cache}
+        return cls._of({**names, **flags}, flatten(request.options), plan.context.registry)
+
+    @classmethod
+    def to_score(
+        cls, task: str, built: Built[Any], file: Path, choices: Mapping[str, Any], registry: Registry
+    ) -> "Invoked":
+        """The command that scores a file. `choices` has its `column`, its `id_column` and its `options`."""
+        fields = {"task": _name(task, built, "task"), "file": NamedPath.of("file", file), **choices}
+        return cls._of(fields, fields.pop("options"), registry)
+
+    @classmethod
+    def _of(cls, fields: Mapping[str, Any], options: Mapping[str, Any], registry: Registry) -> "Invoked":
+        named = {key: value for key, value in fields.items() if isinstance(value, NamedPath)}
+        plugins = [NamedPath.of("plugin", file) for file in registry.files]
+        invocation = Invocation(
+            **{**fields, **{key: path.text for key, path in named.items()}},
+            plugins=tuple(plugin.text for plugin in plugins),
+            disabled=registry.disabled,
+        )
+        return cls(invocation=invocation, paths=[*named.values(), *plugins, *paths_in_options(options)])
+
+
+def _name(typed: str | None, built: Built[Any], choice: str) -> str | NamedPath:
+    """A component's name as it was typed or, if it was not, as it could be. Its argument may be a path."""
+    component = built.entry.component
+    argument = built.argument
+    if typed is None:
+        typed = argument if component.claims else f"{component.name}:{argument}".removesuffix(":")
+    if os.path.exists(argument) and (component.claims or looks_like_a_path(argument)):
+        return NamedPath.of(choice, argument, prefix=typed.removesuffix(argument))
+    return typed

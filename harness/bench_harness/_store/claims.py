@@ -1,0 +1,61 @@
+"""A run's claim on the cached answers or the checkpoint that it uses, which keeps them from being pruned.
+
+A claim is a lock file of its own, so runs can share an entry, and a run that is killed holds nothing.
+"""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from bench_harness._util.folders import cache_dir
+
+
+def cache_lock() -> FileLock:
+    """Held while a claim is made and while entries are pruned, so that neither overtakes the other."""
+    return FileLock(cache_dir() / "claims" / "all.lock")
+
+
+def note_file(key: str) -> Path:
+    """The file that says what an entry is for. It is written at each use, so its time is that of the last."""
+    return cache_dir() / "notes" / f"{key}.json"
+
+
+@contextmanager
+def claim(entry: Path, *, about: str, weights: str = "") -> Iterator[None]:
+    """Hold an entry, and note what it is for. For the answers of a fitted model, `weights` names its training."""
+    key = entry.stem
+    own_file = cache_dir() / "claims" / f"{key}.{secrets.token_hex(4)}.lock"
+    with ExitStack() as held:
+        with suppress(OSError), cache_lock():  # A read-only cache is still of use, and cannot be pruned.
+            held.callback(_forget, own_file)
+            held.enter_context(FileLock(own_file))
+            note_file(key).parent.mkdir(exist_ok=True)
+            note_file(key).write_text(json.dumps({"about": about, "weights": weights}), encoding="utf-8")
+        yield
+
+
+def _forget(lock_file: Path) -> None:
+    with suppress(OSError):
+        lock_file.unlink()
+
+
+def claimed_keys() -> set[str]:
+    """The keys of the entries that a run is using at this moment."""
+    return {path.name.partition(".")[0] for path in (cache_dir() / "claims").glob("*.*.lock") if is_locked(path)}
+
+
+def is_locked(lock_file: Path) -> bool:
+    """Whether somebody holds this lock."""
+    if not lock_file.exists():
+        return False
+    try:
+        with FileLock(lock_file, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # The cache is read-only.
+        return False
