@@ -60,5 +60,11 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
 
 
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/README.md").read_text(encoding="utf-8")
+    pages = {page.name for page in ROOT.glob("docs/*.md")} - {"README.md"}
+    assert set(re.findall(r"\]\(([\w-]+\.md)\)", index)) == pages
+
+
 def test_the_generated_pages_are_current():
     assert python(ROOT / "docs/publish", "--check").stdout == ""
