@@ -15,6 +15,11 @@ def printable(text: object) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in `1 run` and `1,200 runs`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
 

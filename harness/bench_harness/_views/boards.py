@@ -1,5 +1,6 @@
 """Leaderboards as terminal tables, Markdown, LaTeX and CSV."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,12 +10,16 @@ from bench_harness._analysis.standings import Standing
 from bench_harness._store.records import Estimate
 from bench_harness._util.text import as_csv, latex, markdown
 from bench_harness._views.numbers import amount, scale_of, title_of, with_interval
-from bench_harness._views.terminal import Parts, estimate_cell, over_values, table, text
+from bench_harness._views.terminal import Parts, estimate_cell, over_values, set_apart, table, text
 
 MOST_INTERVALS = 3
 """How many columns with intervals fit in a terminal of 80 characters."""
 
+RIVALS_SHOWN = 3
+"""Beside the user's runs, the terminal shows this many of the project's rows, and as many published ones."""
+
 _STYLES = {"run": "bold", "project": "", "published": "italic"}
+_HIDDEN = {"project": "measured by the bench project", "published": "published"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,11 +56,6 @@ def sheets(boards: Sequence[Leaderboard], *, side_by_side: bool) -> list[Sheet]:
     if firsts:
         groups.insert(0, list(firsts.values()))
     return list(map(_sheet, groups))
-
-
-def own_first(found: Sequence[Sheet]) -> list[Sheet]:
-    """The sheets, with those that hold a run of the user's before the others."""
-    return sorted(found, key=lambda sheet: not any(row.origin == "run" for row in sheet.rows))
 
 
 def _sheet(boards: Sequence[Leaderboard]) -> Sheet:
@@ -130,6 +130,40 @@ def _legend(boards: Sequence[Leaderboard], units: Sequence[str]) -> Iterator[str
         yield f"pub: published, and not ranked ({'; '.join(sources)})."
 
 
+def leaderboards(boards: Sequence[Leaderboard], *, side_by_side: bool, whole: bool) -> Parts:
+    """Boards for the terminal. Unless they are wanted `whole`, the user's runs lead and hide most other rows."""
+    shown = list(boards) if whole else _around_own_runs(boards)
+    found = sheets(shown, side_by_side=side_by_side)
+    found.sort(key=lambda sheet: not any(row.origin == "run" for row in sheet.rows))
+    yield from set_apart(map(in_terminal, found))
+    hidden = _count_origins(boards) - _count_origins(shown)
+    if hidden:
+        counts = " and ".join(f"{count} {_HIDDEN[origin]}" for origin, count in sorted(hidden.items(), reverse=True))
+        yield f"More rows, with --all: {counts}."
+
+
+def _around_own_runs(boards: Sequence[Leaderboard]) -> list[Leaderboard]:
+    """Of a task that the user has run, only the boards with those runs, which come first and have a few rivals."""
+    own_tasks = {board.task for board in boards if _rows_from(board, "run")}
+    shown = []
+    for board in boards:
+        if board.task not in own_tasks:
+            shown.append(board)
+        elif own := _rows_from(board, "run"):
+            best = [*_rows_from(board, "project")[:RIVALS_SHOWN], *_rows_from(board, "published")[:RIVALS_SHOWN]]
+            rivals = [row for row in board.rows if row in best]
+            shown.append(board.model_copy(update={"rows": (*own, *rivals)}))
+    return shown
+
+
+def _rows_from(board: Leaderboard, origin: str) -> list[Standing]:
+    return [row for row in board.rows if row.origin == origin]
+
+
+def _count_origins(boards: Sequence[Leaderboard]) -> Counter[str]:
+    return Counter(row.origin for board in boards for row in board.rows)
+
+
 def in_terminal(sheet: Sheet) -> Parts:
     """A sheet with the user's runs in bold. If not all intervals fit, the columns that rank have theirs."""
     with_intervals = []
@@ -146,7 +180,11 @@ def in_terminal(sheet: Sheet) -> Parts:
         headers[sheet.ranking.index(True)] += " #"
     headers = [over_values(header) if wide else header for header, wide in zip(headers, with_intervals, strict=True)]
     yield text(sheet.title, "bold")
-    yield table(["#", "system", *headers], rows, left=(1,))
+    made = table(["#", "system", *headers], rows, left=(1,))
+    own = sum(row.origin == "run" for row in sheet.rows)
+    if own and all(row.origin == "run" for row in sheet.rows[:own]):
+        made.rows[own - 1].end_section = True  # A gap sets the user's runs apart from rows that may outrank them.
+    yield made
     if len(headers) > 1:
         yield text(f"#: the rank, by {sheet.headers[sheet.ranking.index(True)]}.", "dim")
     for note in sheet.notes:

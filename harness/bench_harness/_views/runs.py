@@ -12,11 +12,13 @@ from bench_harness._plugins.registry import Registry
 from bench_harness._store.records import Estimate, RunRecord
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError, log
+from bench_harness._util.text import counted
 from bench_harness._views.numbers import amount, span, with_unit
 from bench_harness._views.slices import slicing
 from bench_harness._views.terminal import Parts, table, text
 
 _ORIGINS = {"run": "your run", "project": "measured by the bench project", "published": "published"}
+_LIKE_ACCURACY = ("accuracy", "precision", "recall", "f1", "exact_match")
 _COUNTS = {"truncated": "truncated", "invalid": "invalid", "off_list": "off-list", "ties": "tied"}
 
 
@@ -62,18 +64,19 @@ def _headline(run: Run, registry: Registry) -> Parts:
 def _other_numbers(run: Run) -> Parts:
     """Where one label is right, micro-averaged numbers equal the accuracy, so those are named and not repeated."""
     headline = run.columns[-1]
-    others = {name: estimate for name, estimate in run.metrics.items() if name != headline}
+    original = headline if headline in _LIKE_ACCURACY else "accuracy"
     repeats = []
-    if run.record.card.space.exclusive:
-        repeats = [name for name, estimate in others.items() if estimate == run.metrics[headline]]
-    shown = {name: estimate for name, estimate in others.items() if name not in repeats}
+    if run.record.card.space.exclusive and original in run.metrics:
+        others = [name for name in run.metrics if name not in (headline, original)]
+        repeats = [name for name in others if run.metrics[name] == run.metrics[original]]
+    shown = {name: estimate for name, estimate in run.metrics.items() if name not in (headline, *repeats)}
     if shown:
         has_units = any(estimate.unit for estimate in shown.values())
         rows = [_number_row(name, estimate, has_units) for name, estimate in shown.items()]
         yield ""
         yield table(["metric", "value" if has_units else "%", "95% interval"], rows)
     if repeats:
-        yield text(f"Equal to {headline}: {', '.join(repeats)}.", "dim")
+        yield text(f"Equal to {original}: {', '.join(repeats)}.", "dim")
 
 
 def _number_row(name: str, estimate: Estimate, names_unit: bool) -> list[object]:
@@ -97,7 +100,7 @@ def _declared_slices(run: Run, registry: Registry) -> Parts:
 
 
 def _facts(record: RunRecord) -> Iterator[str]:
-    facts = [f"{record.examples:,} examples in {record.groups:,} groups"]
+    facts = [f"{counted(record.examples, 'example')} in {counted(record.groups, 'group')}"]
     facts += [f"{record.counts[key]:,} {word}" for key, word in _COUNTS.items() if record.counts.get(key)]
     if record.options.get("decision.threshold") == "tune" and record.threshold is not None:
         facts.append(f"threshold {record.threshold:.3g} (tuning data: {record.training.get('tuned_on')})")

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
+from rich.align import Align
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -48,11 +49,15 @@ def brackets() -> tuple[str, str]:
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)) -> Table:
     """A table whose `left` columns hold words, and wrap. The others hold numbers, and do not."""
     made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, show_header=any(headers))
-    for index, header in enumerate(headers):
-        has_words = index in left
-        made.add_column(text(header), justify="left" if has_words else "right", no_wrap=not has_words, overflow="fold")
+
+    def cell(column: int, value: object) -> Text | Align:
+        # A column that is justified to the right would strip the padding that `estimate_cell` gives a value.
+        return text(value) if column in left else Align.right(text(value))
+
+    for column, header in enumerate(headers):
+        made.add_column(cell(column, header), no_wrap=column not in left, overflow="fold")
     for row in rows:
-        made.add_row(*map(text, row))
+        made.add_row(*(cell(column, value) for column, value in enumerate(row)))
     return made
 
 

@@ -24,22 +24,24 @@ MISTAKES_EXPORTED = 50
 @click.option("--sort", metavar="METRIC", help="The number that ranks.")
 @click.option("--format", "form", type=click.Choice(FORMATS), default="table", help="How to write the tables.")
 @click.option("--mine", is_flag=True, help="Leave out the rows that the bench project measured.")
+@click.option("--all", "whole", is_flag=True, help="Show every row, best first, as the other formats always do.")
 @flags.common
 @short_lived()
-def leaderboard(tasks: tuple[str, ...], form: str, mine: bool, **choices: Any) -> None:
-    """Rank runs beside the published rows. Several TASKS stand side by side."""
+def leaderboard(tasks: tuple[str, ...], form: str, mine: bool, whole: bool, **choices: Any) -> None:
+    """Rank your runs beside the best published rows. Several TASKS stand side by side."""
     from bench_harness._views import boards, terminal
 
     found = harness.leaderboard(*tasks, project=not mine, registry=flags.registry(), **choices)
-    sheets = boards.sheets(found, side_by_side=len(tasks) > 1)
+    side_by_side = len(tasks) > 1
     if form == "table":
-        terminal.show(*terminal.set_apart(map(boards.in_terminal, boards.own_first(sheets))))
+        terminal.show(*boards.leaderboards(found, side_by_side=side_by_side, whole=whole))
     elif form == "json":
         flags.print_json([board.model_dump() for board in found])
     elif form == "csv":
         click.echo(boards.in_csv(found), nl=False)
     else:
         write = boards.in_markdown if form == "markdown" else boards.in_latex
+        sheets = boards.sheets(found, side_by_side=side_by_side)
         click.echo("\n".join(map(write, sheets)), nl=False)
 
 

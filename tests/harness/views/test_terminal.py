@@ -1,7 +1,10 @@
 """What the terminal shows of runs: the headline first, units, settings, counts and chains."""
 
+import itertools
 import json
+import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -12,7 +15,7 @@ import bench_harness as bench
 from analysed import PLUGIN, edited, twins_run
 from bench_harness._views import chains
 from bench_harness._views.numbers import amount
-from support import read_csv, verb_task
+from support import ROOT, TOY_PLUGIN, read_csv, verb_task
 
 
 def test_a_run_leads_with_its_headline_its_floor_and_the_best_other_row(cli):
@@ -61,8 +64,41 @@ def test_numbers_with_units_keep_about_four_digits(value, shown):
 
 def test_a_leaderboard_marks_its_ranking_column_and_puts_the_users_runs_first(cli):
     bench.run("openpi", model="majority", sample=True, name="mine")
-    printed = cli("leaderboard", "openpi").out
+    printed = cli("leaderboard", "openpi", "--all").out
     assert printed.index("mine") < printed.index("measured by the bench project") and "F1 #" in printed
+
+
+def test_a_weak_run_stands_above_a_few_rivals_and_the_others_are_counted(cli):
+    weak = twins_run("weak", lambda *_: True)
+    rivals = [{"system": f"paper {n}", "source": "X", "metrics": {"accuracy": n / 10}} for n in range(1, 6)]
+    edited(weak, card={**weak.as_json()["card"], "published": rivals})
+    printed = cli("leaderboard", "twins", "--plugin", PLUGIN).out
+    assert re.findall(r"weak|paper \d", printed) == ["weak", "paper 5", "paper 4", "paper 3"]
+    assert printed.endswith("More rows, with --all: 2 published.\n")
+    for flags in (["--all"], ["--format", "markdown"]):
+        printed = cli("leaderboard", "twins", "--plugin", PLUGIN, *flags).out
+        assert re.findall(r"weak|paper \d", printed)[-2:] == ["paper 1", "weak"] and "More rows" not in printed
+
+
+def test_make_run_ends_with_a_table_that_fits_one_screen(cli):
+    stand_in = ["--plugin", TOY_PLUGIN, "--model", "toy", "--name", "flan-t5-small k-attr"]
+    recipe = (ROOT / "Makefile").read_text(encoding="utf-8").partition("\nrun:")[2].partition("\n\n")[0]
+    *runs, last = [line.split()[1:] for line in recipe.splitlines()[1:]]
+    for words in runs:
+        cli(*words, *([] if "--model" in words else stand_in))
+    lines = cli(*last).out.splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    assert [sum(name in line for line in lines) for name in ("majority", "logreg", "k-attr", "--all")] == [1] * 4
+
+
+def test_piped_output_shows_progress_now_and_then(capsys, monkeypatch):
+    seconds = itertools.count()
+    monkeypatch.setattr("bench_harness._util.progress.time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    with bench.progress("answering", total=100) as bar:
+        for _ in range(100):
+            bar.update(1)
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[0] == "answering: 5%, 0:01:35 left" and len(lines) == 5
 
 
 def test_a_sweep_shows_the_spread_of_its_means(cli):
