@@ -5,7 +5,7 @@ from typing import Any
 from bench_harness import Component, Context, Options, Suite
 
 SUMMARY = "A suite: every task that a language model can be prompted on"
-ENTITIES: list[dict[str, Any]] = [
+RUNS: list[dict[str, Any]] = [
     {"task": "piglet", "prompter": "single-attr"},
     {"task": "openpi", "prompter": "single-attr"},
     {"task": "openpi-ood", "prompter": "single-attr"},
@@ -24,7 +24,7 @@ ENTITIES: list[dict[str, Any]] = [
 
 def entities(options: Options, context: Context) -> Suite:
     """The prompting tasks, in settings that base models and instruction-tuned ones can both be run in."""
-    return Suite("entities", ENTITIES, summary=SUMMARY)
+    return Suite("entities", RUNS, summary=SUMMARY)
 
 
 COMPONENTS: list[Component[Any]] = [

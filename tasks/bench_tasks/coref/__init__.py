@@ -22,7 +22,7 @@ class DocumentOptions(PairOptions):
 class EcbPaperOptions(Options):
     """The options that all tasks on ECB+ have."""
 
-    gold_types: bool = option(False, "Let models see ECB+'s gold type tags, which flatters them.")
+    gold_types: bool = option(False, "Let models see ECB+'s gold type tags, which makes the task easier.")
 
 
 class EcbOptions(PairOptions, EcbPaperOptions):
@@ -35,7 +35,9 @@ class EcbCrossOptions(EcbPaperOptions):
     """The options of `ecb-cross` and `ecb-cross-events`."""
 
     scope: Literal["subtopic", "gold-subtopic", "topic", "corpus"] = option(
-        "subtopic", "Where a system may look for links. subtopic: the document clusters of Barhom et al. 2019."
+        "subtopic",
+        "The documents among which a system may look for links: a document cluster of Barhom et al. 2019 (`subtopic`), "
+        "one of the corpus's own subtopics (`gold-subtopic`), a `topic`, or the whole split (`corpus`).",
     )
 
 

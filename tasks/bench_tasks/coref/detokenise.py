@@ -37,6 +37,7 @@ def shown(token: str) -> str:
 
 
 def _tidied(token: str) -> str:
+    """A token with its brackets unescaped and its white space made single."""
     return _BRACKETS.get(token) or " ".join(token.split())
 
 
@@ -58,7 +59,7 @@ def _spaces(words: Sequence[str], sentences: Sequence[int]) -> Iterator[bool]:
 
 
 class _Joiner:
-    """Follows the quotation marks through one sentence."""
+    """Decides which words of one sentence join their neighbours. It keeps track of the quotations that are open."""
 
     def __init__(self) -> None:
         self._in_quotes = False

@@ -29,7 +29,7 @@ def write_clusters(path: Path, examples: Sequence[Example], predictions: Sequenc
     if suffix in (".xlsx", ".parquet", ".gz"):
         raise UserError(f"chains cannot be written as {suffix}. Use .conll, .conllu, .jsonl, .csv or .tsv.")
     if suffix in _SEPARATORS:
-        listed = [x for x in _listed(raws.values(), documents) if x.cluster]
+        listed = [mention for mention in _listed(raws.values(), documents) if mention.cluster]
         text = spreadsheet_text(listed, _SEPARATORS[suffix])
     elif suffix in JSON_SUFFIXES:
         text = _joined(map(json_lines.lines, raws.values()))
@@ -60,12 +60,14 @@ def _mark_chains(raws: Mapping[str, Raw], examples: Sequence[Example], predictio
         for name, chain in zip(names, structure["chains"], strict=True):
             number = numbers.setdefault(name, len(numbers))
             for mention in chain:
-                document, first, last, *rest = in_full.get(tuple(mention), mention) if len(mention) == 3 else mention
+                if len(mention) == 3:
+                    mention = in_full.get(tuple(mention), mention)
+                document, first, last, *rest = mention
                 if document not in raws or not 0 <= first <= last < len(raws[document].tokens):
                     raise UserError(f"the prediction for {example.id} has a mention outside its text: {mention}.")
                 head = rest[0] if rest else None
                 gaps = rest[1] if len(rest) > 1 else ()
-                raws[document].mark(first, last, str(number), "", head=head, gaps=gaps)
+                raws[document].mark(first, last, str(number), head=head, gaps=gaps)
 
 
 def _mark_linked_pairs(
@@ -75,28 +77,26 @@ def _mark_linked_pairs(
     predictions: Sequence[Prediction],
 ) -> None:
     """Put every gold mention in its document, in one chain with all that positive pairs lead to."""
+    from scipy.sparse import lil_array  # SciPy is slow to import, and every coreference task imports this module.
+    from scipy.sparse.csgraph import connected_components
+
     mentions = [(name, index) for name, document in documents.items() for index in range(len(document.mentions))]
     number_of = {mention: number for number, mention in enumerate(mentions)}
-    leaders = list(range(len(mentions)))
-
-    def chain_of(number: int) -> int:
-        while leaders[number] != number:
-            leaders[number] = leaders[leaders[number]]
-            number = leaders[number]
-        return number
-
+    links = lil_array((len(mentions), len(mentions)), dtype=bool)
     negative = []
     for example, prediction in zip(examples, predictions, strict=True):
         a, b = (number_of[example.inputs[side].document.id, example.inputs[side].index] for side in "ab")
         if prediction.labels:
-            leaders[chain_of(b)] = chain_of(a)
+            links[a, b] = True
         else:
             negative.append((a, b))
-    if joined := sum(chain_of(a) == chain_of(b) for a, b in negative):
+    _, chain_of = connected_components(links, directed=False)
+
+    if joined := sum(chain_of[a] == chain_of[b] for a, b in negative):
         log.warning("%d pairs that were answered no are in one chain, since other pairs link them.", joined)
     for number, (name, index) in enumerate(mentions):
         span = documents[name].mentions[index]
-        raws[name].mark(span.first, span.last, str(chain_of(number)), "")
+        raws[name].mark(span.first, span.last, str(chain_of[number]))
 
 
 def _listed(raws: Iterable[Raw], documents: Mapping[str, Document]) -> Iterator[Listed]:

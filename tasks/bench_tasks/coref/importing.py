@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from bench_harness import Document, Example, Imported, Prediction, UserError, log, some
 from bench_tasks.coref.chains import crosses_documents, documents_of, structure_of
-from bench_tasks.coref.formats import SPREADSHEET_SUFFIXES, read_response
+from bench_tasks.coref.formats import SPREADSHEET_SUFFIXES, read_response, suffix_of
 from bench_tasks.coref.formats.mention_lists import Listed, listed_in, read_spreadsheet
 from bench_tasks.coref.formats.raw import Raw
 from bench_tasks.coref.pairs import Markable
@@ -16,10 +15,17 @@ from bench_tasks.coref.retokenise import Problems, on_gold_tokens
 
 _REPEATED = "mentions listed twice, of which the first counts"
 _SHIFTS = {(0, -1): "its ends are exclusive", (-1, -1): "it counts tokens from 1"}
+"""The usual slips in a file's positions, each under what must be added to a mention's two ends to mend it."""
+
+_Extent = tuple[str, int, int]
+"""A mention's document, and its first and last token."""
 
 
 def read_as_chains(path: Path, examples: Sequence[Example]) -> Imported:
-    """For a task of chains. Where the gold's chains cross documents, a chain's name holds through the whole file."""
+    """Read a file as predictions for a task of chains.
+
+    Where the gold chains cross documents, a chain's name holds through the whole file.
+    """
     across = crosses_documents(examples)
     documents = documents_of(examples)
     response = _Response(path, documents, across=across)
@@ -29,8 +35,8 @@ def read_as_chains(path: Path, examples: Sequence[Example]) -> Imported:
         if found := {name: response.markables[name] for name in names if name in response.markables}:
             predictions.append(Prediction(id=example.id, labels=(), structure=structure_of(found, named=across)))
 
-    gold = {(x[0], x[1], x[2]) for example in examples for chain in _gold_chains(example) for x in chain}
-    given = {(name, x.first, x.last) for name, markables in response.markables.items() for x in markables}
+    gold = _gold_extents(examples)
+    given = response.extents()
     _warn_of_shifts(path, given, gold)
     were_given = any(document.mentions for document in documents.values())
     if were_given and not across and (others := given - gold):
@@ -47,10 +53,12 @@ def read_as_chains(path: Path, examples: Sequence[Example]) -> Imported:
 
 
 def read_as_pairs(path: Path, examples: Sequence[Example]) -> Imported:
-    """For a task of pairs. A pair is positive if both its mentions align with one chain."""
+    """Read a file as predictions for a task of pairs. A pair is positive if both its mentions align with one chain."""
     documents = documents_of(examples)
     response = _Response(path, documents, across=False)
-    chains = {name: _chains_by_mention(documents[name], x, response.problems) for name, x in response.markables.items()}
+    chains = {}
+    for name, markables in response.markables.items():
+        chains[name] = _chains_by_mention(documents[name], markables, response.problems)
     predictions = []
     for example in examples:
         a = example.inputs["a"]
@@ -61,8 +69,9 @@ def read_as_pairs(path: Path, examples: Sequence[Example]) -> Imported:
     return Imported(predictions=predictions, problems=response.problems)
 
 
-def _gold_chains(example: Example) -> Sequence[Sequence[Sequence[Any]]]:
-    return example.structure["chains"] if example.structure else ()
+def _gold_extents(examples: Iterable[Example]) -> set[_Extent]:
+    chains = [chain for example in examples if example.structure for chain in example.structure["chains"]]
+    return {(document, first, last) for chain in chains for document, first, last, *_ in chain}
 
 
 def _chains_by_mention(document: Document, markables: Iterable[Markable], problems: Problems) -> list[set[str]]:
@@ -82,8 +91,8 @@ def _chains_by_mention(document: Document, markables: Iterable[Markable], proble
     return chains
 
 
-def _warn_of_shifts(path: Path, given: set[tuple[str, int, int]], gold: set[tuple[str, int, int]]) -> None:
-    """A file with no words cannot be checked against the text, but a usual slip shows in its positions."""
+def _warn_of_shifts(path: Path, given: set[_Extent], gold: set[_Extent]) -> None:
+    """Warn if far more mentions would be gold ones once shifted. For a file with no words, this is the only check."""
     as_given = len(given & gold)
     for (first_shift, last_shift), cause in _SHIFTS.items():
         shifted = sum((name, first + first_shift, last + last_shift) in gold for name, first, last in given)
@@ -106,7 +115,7 @@ class _Response:
         self._documents = documents
         self._across = across
         self._marked: set[tuple[str, int, int, tuple[int, ...]]] = set()
-        if path.suffix.lower() in SPREADSHEET_SUFFIXES:
+        if suffix_of(path) in SPREADSHEET_SUFFIXES:
             self._add_listed(read_spreadsheet(path))
         else:
             for raw in read_response(path):
@@ -117,17 +126,31 @@ class _Response:
             has = f"It has {some(unknown, 3)}" if unknown else "It has no documents"
             raise UserError(f"{path} has no document of this split, such as '{next(iter(documents))}'. {has}.")
 
+    def extents(self) -> set[_Extent]:
+        """Where each of the file's mentions is."""
+        return {
+            (name, markable.first, markable.last)
+            for name, markables in self.markables.items()
+            for markable in markables
+        }
+
     def _gold_name(self, name: str, alias: str = "") -> str | None:
-        """Files add `.xml` to a document's name, and add or drop the `_0` of a first part."""
+        """The gold document that a file's name for one stands for, if any.
+
+        Files add `.xml` to a document's name, and add or drop the `_0` of a first part.
+        """
         spellings = (alias, name, name.removesuffix(".xml"), alias.removesuffix(".xml"), name.removesuffix("_0"))
-        return next((x for x in (*spellings, f"{name}_0") if x and x in self._documents), None)
+        for spelling in (*spellings, f"{name}_0"):
+            if spelling and spelling in self._documents:
+                return spelling
+        return None
 
     def _add_document(self, raw: Raw) -> None:
         name = self._gold_name(raw.name, raw.alias)
         if name is None and (listed := listed_in(raw)):
             self.problems[_REPEATED] += raw.repeated
             # Each such document, often a topic, numbers its own chains.
-            self._add_listed(replace(x, cluster=f"{raw.name} {x.cluster}") for x in listed)
+            self._add_listed(replace(mention, cluster=f"{raw.name} {mention.cluster}") for mention in listed)
         elif name is None:
             self.problems["unknown documents"].append(raw.name)
         elif name in self.markables:
@@ -152,6 +175,7 @@ class _Response:
                 continue
             self.markables.setdefault(name, [])
             label = f"{name}:{listed.mention}"
+            # A spreadsheet program may have turned the id 7 into 7.0.
             span = spans.get((name, listed.mention)) or spans.get((name, listed.mention.removesuffix(".0")))
             if span is None:
                 self.problems["mentions that this task does not have"].append(label)

@@ -4,13 +4,21 @@ A line is a sentence. Mentions may nest, as in `[[her|1] brother|2]`.
 """
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from bench_harness import Record, read_yaml
 from bench_tasks.coref.pairs import Markable
 
 _PIECE = re.compile(r"(?P<opening>\[)|\|(?P<chain>\w+)\|?(?P<kind>[\w-]*)\]|(?P<token>[\w']+|\S)")
+
+
+class MarkedText(NamedTuple):
+    """A made-up document's tokens, their sentence numbers, and its mentions."""
+
+    tokens: list[str]
+    sentences: list[int]
+    markables: list[Markable]
 
 
 class _Texts(Record):
@@ -19,14 +27,14 @@ class _Texts(Record):
     test: tuple[str, ...] = ()
 
 
-def read_markup(path: Path, split: str) -> Iterator[tuple[str, list[str], list[int], list[Markable]]]:
-    """Each document's name, its tokens, their sentence numbers, and its markables."""
-    for number, text in enumerate(getattr(read_yaml(path, _Texts), split)):
-        yield f"{path.stem}-{split}-{number}", *parse_markup(text)
+def read_markup(path: Path, split: str) -> dict[str, MarkedText]:
+    """The documents of one split of a YAML file. They are named after the file, the split and their position."""
+    texts = getattr(read_yaml(path, _Texts), split)
+    return {f"{path.stem}-{split}-{number}": parse_markup(text) for number, text in enumerate(texts)}
 
 
-def parse_markup(text: str) -> tuple[list[str], list[int], list[Markable]]:
-    """A document's tokens, their sentence numbers, and its markables."""
+def parse_markup(text: str) -> MarkedText:
+    """Read one document."""
     tokens: list[str] = []
     sentences: list[int] = []
     markables: list[Markable] = []
@@ -44,4 +52,4 @@ def parse_markup(text: str) -> tuple[list[str], list[int], list[Markable]]:
             else:
                 tokens.append(piece["token"])
                 sentences.append(sentence)
-    return tokens, sentences, markables
+    return MarkedText(tokens, sentences, markables)

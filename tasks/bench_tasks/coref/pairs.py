@@ -1,4 +1,4 @@
-"""From documents with chains to mention-pair examples."""
+"""A document with its gold chains, and the examples that its pairs of mentions make."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -47,23 +47,29 @@ class Annotated:
         show_kinds: bool = False,
     ) -> "Annotated":
         """A document from its tokens and their sentence numbers. Mentions' kinds are hidden unless `show_kinds`."""
-        ordered = sorted(markables, key=lambda m: (m.first, m.last))
-        spans = tuple(Span(id=m.id, first=m.first, last=m.last, kind=m.kind if show_kinds else "") for m in ordered)
+        ordered = sorted(markables, key=lambda markable: (markable.first, markable.last))
+        spans = tuple(
+            Span(id=markable.id, first=markable.first, last=markable.last, kind=markable.kind if show_kinds else "")
+            for markable in ordered
+        )
         text, offsets = detokenise(tokens, sentences)
         document = Document(id=name, text=text, offsets=offsets, sentences=tuple(sentences), mentions=spans)
         return cls(document=document, markables=ordered, tags=tags or {})
 
     def pairs(self, max_gap: int | None) -> Iterator[Example]:
-        """Each unordered pair once, earlier mention first."""
-        places = [self.document.sentences[markable.first] for markable in self.markables]
-        for i in range(len(places)):
-            for j in range(i + 1, len(places)):
-                if max_gap is not None and places[j] - places[i] > max_gap:
+        """An example for each pair of mentions at most `max_gap` sentences apart. The earlier mention comes first."""
+        sentences = [self.document.sentences[markable.first] for markable in self.markables]
+        for i in range(len(sentences)):
+            for j in range(i + 1, len(sentences)):
+                if max_gap is not None and sentences[j] - sentences[i] > max_gap:
                     break
                 yield self.pair(i, j)
 
     def pair(self, i: int, j: int, *, window: Sequence[int] = (), suffix: str = "") -> Example:
-        """The text runs over the sentences that hold the two mentions, and those of `window`."""
+        """The example of mentions `i` and `j`, whose id ends in `suffix`.
+
+        Its text runs over the sentences that hold the two mentions, and those of `window`.
+        """
         document = self.document
         a = self.markables[i]
         b = self.markables[j]
@@ -91,5 +97,7 @@ class Annotated:
         """Each sentence's start and end in the text."""
         extents: dict[int, tuple[int, int]] = {}
         for sentence, (start, end) in zip(self.document.sentences, self.document.offsets, strict=True):
-            extents[sentence] = (extents.get(sentence, (start, end))[0], end)
+            if sentence in extents:
+                start = extents[sentence][0]
+            extents[sentence] = (start, end)
         return extents

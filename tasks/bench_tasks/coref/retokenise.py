@@ -28,7 +28,8 @@ def on_gold_tokens(raw: Raw, document: Document, problems: Problems) -> list[Mar
     if raw.subtoken_map and _spellings(raw.tokens) != gold:
         raw = _on_words(raw)
     found = _spellings(raw.tokens)
-    if len(set(found)) <= 1:  # The file has no words, or one placeholder for them all.
+    has_no_words = len(set(found)) <= 1  # Some files have one placeholder for every word.
+    if has_no_words:
         if found and len(found) != len(gold):
             raise UserError(
                 f"{raw.where}: {raw.name} has {len(found):,} tokens, and the gold has {len(gold):,}.{_ADVICE}"
@@ -59,6 +60,7 @@ def _spellings(tokens: Sequence[str]) -> list[str]:
 
 
 def _on_words(raw: Raw) -> Raw:
+    """A document whose tokens are pieces of words, with its mentions moved to the words by its `subtoken_map`."""
     words = raw.subtoken_map
     raw.check_within(len(words))
     if not 0 <= min(words) <= max(words) < len(words):
@@ -80,8 +82,8 @@ def _moved(markable: Markable, firsts: Sequence[int], lasts: Sequence[int]) -> M
 
 def _by_characters(raw: Raw, found: Sequence[str], gold: Sequence[str], problems: Problems) -> list[Markable]:
     """Map the mentions of a file that has the gold's characters, cut into other tokens."""
-    owners: list[int] = []
-    textless: dict[int, list[int]] = {}
+    owners: list[int] = []  # For each character, the gold token that holds it.
+    textless: dict[int, list[int]] = {}  # The gold's empty tokens, by the character before which they stand.
     for position, token in enumerate(gold):
         if not token:
             textless.setdefault(len(owners), []).append(position)
@@ -97,8 +99,8 @@ def _by_characters(raw: Raw, found: Sequence[str], gold: Sequence[str], problems
             firsts.append(owners[start])
             lasts.append(owners[offsets[-1] - 1])
         else:
-            twins = textless.get(start)
-            firsts.append(twins.pop(0) if twins else -1)
+            unclaimed = textless.get(start)
+            firsts.append(unclaimed.pop(0) if unclaimed else -1)
             lasts.append(firsts[-1])
 
     def cuts_a_token(offset: int) -> bool:

@@ -21,7 +21,7 @@ class SchemaTask(Task):
 
     @override
     def do_nothing(self, item: Item) -> Prediction:
-        """Always the candidate that is named second."""
+        """The floor always chooses the candidate that is named second."""
         return Prediction(id=item.id, labels=item.space.names[-1:])
 
 
@@ -31,5 +31,5 @@ def lines_of(path: Path) -> list[str]:
 
 
 def choice_of(candidates: Sequence[str]) -> LabelSpace:
-    """The label space of one example."""
+    """The label space of an example that has these candidates."""
     return LabelSpace(kind="choices", labels=tuple(Label(name=candidate) for candidate in candidates))

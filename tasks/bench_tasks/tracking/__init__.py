@@ -9,10 +9,12 @@ class CrepeOptions(Options):
     """The options of `crepe`."""
 
     view: Literal["so-far", "whole"] = option(
-        "so-far", "so-far: a model sees the steps up to the one that is asked about. whole: it sees the later ones too."
+        "so-far", "Whether a model sees the steps up to the one that is asked about (`so-far`), or all (`whole`)."
     )
     states: Literal["hidden", "gold"] = option(
-        "hidden", "gold: show the annotated changes of entity states. They are hints, so such a run ranks apart."
+        "hidden",
+        "With `gold`, a model sees how the step changes the states of entities. That is a hint, so such a run is "
+        "not ranked with the others.",
     )
 
 
@@ -22,8 +24,10 @@ class BoxesOptions(Options):
     seed: int = option(0, "The seed from which all the scenarios are generated.")
     variant: Literal["base", "move-contents", "ambiref", "numops", "vocab", "altforms"] = option(
         "base",
-        "move-contents: moving everything names no object. ambiref: adjectives are dropped where they are not needed. "
-        "The rest change train alone. numops: two operations at most. vocab: other nouns. altforms: other wording too.",
+        "One of the paper's variants. In `move-contents`, a move of all that a box holds names no object. In "
+        "`ambiref`, objects have adjectives, which are dropped where they are not needed. The others change only the "
+        "train split: it has at most two operations (`numops`), other nouns (`vocab`), or other nouns and other "
+        "wording (`altforms`).",
     )
 
 

@@ -1,5 +1,6 @@
 """Reading other systems' chains, and writing ours."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -154,6 +155,12 @@ def test_a_spreadsheet_of_mentions_counts_what_it_cannot_use():
     assert problems["mentions that this task does not have"] == ["36_2ecb:99"]
     assert problems["mentions without a cluster, which stand alone"] == ["36_2ecb:2"]
     assert problems["unknown documents"] == ["1_1ecb"] and len(problems["documents that the file lacks"]) == 28
+
+
+def test_a_gzipped_spreadsheet_is_read_as_one():
+    Path("p.csv.gz").write_bytes(gzip.compress(b"document,mention,cluster\n36_1ecb,0,a\n36_2ecb,0,a\n"))
+    run = bench.score("ecb-cross", "p.csv.gz", reader="clusters", sample=True)
+    assert run.predictions[0].structure["chains"] == [[["36_1ecb", 0, 1], ["36_2ecb", 0, 0]]]
 
 
 def test_conllu_with_a_discontinuous_mention_and_empty_nodes():

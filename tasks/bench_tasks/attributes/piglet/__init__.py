@@ -1,7 +1,7 @@
 """PiGLET (Zellers et al. 2021), as prepared by Spiliopoulou et al. 2022."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ class Piglet(Task):
         contexts = [row["text"].removesuffix(f" What happens next to the {row['entity']}?") for row in rows]
         scene = -1
         for i, row in enumerate(rows):
-            if i % WORDINGS == 0 and (i == 0 or contexts[i : i + WORDINGS] != contexts[i - WORDINGS : i]):
+            if _starts_a_scene(contexts, i):
                 scene += 1
             yield Example(
                 id=f"{split}-{i}",
@@ -50,3 +50,10 @@ class Piglet(Task):
 
     def _rows(self, split: str) -> Any:
         return json.loads(self.card.sources[split].fetch().read_bytes())
+
+
+def _starts_a_scene(contexts: Sequence[str], row: int) -> bool:
+    """Whether a row is the first about an entity, and its wordings are not those of the entity before."""
+    if row % WORDINGS:
+        return False
+    return row == 0 or contexts[row : row + WORDINGS] != contexts[row - WORDINGS : row]

@@ -15,6 +15,7 @@ from bench_tasks.coref.tasks import PairTask
 
 HERE = Path(__file__).parent
 NOT_IN_THE_PAPER = ("35_2ecbplus", "34_9ecbplus", "18_8ecbplus", "21_3ecbplus", "2_10ecbplus")
+"""The dev documents that have no pair in the data of Yang et al."""
 
 
 class Entities(PairTask):
@@ -39,8 +40,8 @@ class Entities(PairTask):
     def _articles(self, split: str) -> list[Article]:
         if self._sample:
             return [
-                Article(name=name, topic=name, tokens=tokens, sentences=sentences, markables=markables)
-                for name, tokens, sentences, markables in read_markup(HERE / "sample.yaml", split)
+                Article(name=name, topic=name, tokens=text.tokens, sentences=text.sentences, markables=text.markables)
+                for name, text in read_markup(HERE / "sample.yaml", split).items()
             ]
         return load_articles(self.card.sources, split, validated_only=self._options.validated_only)
 

@@ -14,7 +14,7 @@ from bench_tasks.coref.pairs import Annotated, Markable
 
 DEV_TOPICS = (2, 5, 12, 18, 21, 23, 34, 35)
 DOCUMENTS = {"train": 575, "dev": 197, "test": 210}
-_FILE = re.compile(r"(\d+)_(\d+)(ecb|ecbplus)\.xml")
+_FILE = re.compile(r"(?P<topic>\d+)_(?P<number>\d+)(?P<subtopic>ecb|ecbplus)\.xml")
 _KINDS = {"HUMAN": "human", "NON": "non-human", "LOC": "location", "TIME": "time", "ACTION": "event", "NEG": "event"}
 
 
@@ -66,6 +66,7 @@ def load_articles(sources: Mapping[str, Source], split: str, *, validated_only: 
 
 
 def _within(article: Article, sentences: set[int]) -> Article:
+    """The article with only the mentions that start in these sentences."""
     markables = [markable for markable in article.markables if article.sentences[markable.first] in sentences]
     return replace(article, markables=markables)
 
@@ -81,11 +82,15 @@ def read_articles(location: Path, split: str) -> Iterator[Article]:
 
 
 def _read(paths: list[str], content: Callable[[str], bytes], location: Path, split: str) -> Iterator[Article]:
+    """The articles of a split among these paths, whose bytes `content` gives."""
     found = {}
     for path in paths:
         match = _FILE.fullmatch(PurePosixPath(path).name)
-        if match and "__MACOSX" not in path and split_of(int(match[1])) == split:
-            found[int(match[1]), match[3], int(match[2])] = path
+        if match is None or "__MACOSX" in path:
+            continue
+        topic = int(match["topic"])
+        if split_of(topic) == split:
+            found[topic, match["subtopic"], int(match["number"])] = path
     for (topic, _, _), path in sorted(found.items()):
         try:
             yield _parse(fromstring(content(path)), PurePosixPath(path).stem, str(topic))

@@ -77,7 +77,7 @@ class CrossEntities(ClusterTask):
         if not self._sample:
             return load_articles(self.card.sources, split, validated_only=True)
         texts = getattr(read_yaml(HERE / "cross-sample.yaml", _Sample), split)
-        return [_made_up(name, text) for name, text in texts.items()]
+        return [_sample_article(name, text) for name, text in texts.items()]
 
 
 class CrossEvents(CrossEntities):
@@ -87,7 +87,8 @@ class CrossEvents(CrossEntities):
     card_file = "cross-events.yaml"
 
 
-def _made_up(name: str, text: str) -> Article:
+def _sample_article(name: str, text: str) -> Article:
+    """An article of the sample. The names of its chains hold within its topic."""
     topic = name.partition("_")[0]
     tokens, sentences, markables = parse_markup(text)
     markables = [replace(markable, chain=f"{topic}_{markable.chain}") for markable in markables]

@@ -10,11 +10,16 @@ from bench_tasks.coref.formats.raw import Raw
 JSON_SUFFIXES = (".jsonl", ".jsonlines", ".json", ".ndjson")
 SPREADSHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 ENDINGS = ("conll", ".conllu", *JSON_SUFFIXES)
-"""How the names of the files that count in a folder end. OntoNotes' end in `_gold_conll`."""
+"""In a folder, the files whose names have these endings are read. The names in OntoNotes end in `_gold_conll`."""
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that gives a file's format, which is the last but one if the file is gzipped."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def read_documents(path: Path) -> Iterator[Raw]:
-    """Documents to make a task of."""
+    """The gold documents of a file, each of which must have its text."""
     for raw in _read(path, ("clusters",)):
         if not raw.tokens:
             raise UserError(f"{raw.where}: the document has no `sentences`.")
@@ -35,7 +40,7 @@ def read_response(path: Path) -> Iterator[Raw]:
 
 
 def _read(path: Path, cluster_keys: tuple[str, ...]) -> Iterator[Raw]:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(path)
     if suffix == ".conllu":
         return corefud.read(path)
     if suffix in (*JSON_SUFFIXES, ".parquet"):

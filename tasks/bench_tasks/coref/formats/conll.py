@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench_harness import UserError, read_text
-from bench_tasks.coref.formats.raw import MAX_BYTES, Bracket, Raw, as_cell, bracket_marks
+from bench_tasks.coref.formats.brackets import Bracket, bracket_marks
+from bench_tasks.coref.formats.raw import MAX_BYTES, Raw
 
 _BEGIN = re.compile(
     r"#\s*begin document\s*(?:\((?P<bracketed>.*)\)|\(?(?P<bare>[^);]*));?\s*(?:part (?P<part>\d+))?", re.IGNORECASE
@@ -51,9 +52,12 @@ class _OpenDocument:
             self.raw.alias = name if part == 0 else ""
         self._sentence = 0
         self._opened: dict[str, list[tuple[int, str]]] = {}
+        """For each chain, the first token and the line of each mention that is still open."""
         self._closed: dict[str, list[tuple[int, int, str]]] = {}
+        """For each chain, the first and last token and the opening line of each whole mention."""
 
     def add(self, line: str, where: str) -> None:
+        """Read a token's line, or the blank line that ends a sentence."""
         raw = self.raw
         columns = line.split()
         if not columns:
@@ -77,9 +81,11 @@ class _OpenDocument:
                 self._closed.setdefault(chain, []).append((first, position, opened_at))
 
     def finish(self) -> Raw:
+        """The document, with its mentions."""
         for chain, starts in self._opened.items():
             if starts:
-                raise UserError(f"{starts[0][1]}: a mention of chain {chain} was opened and never closed.")
+                _, opened_at = starts[0]
+                raise UserError(f"{opened_at}: a mention of chain {chain} was opened and never closed.")
             for first, last, where in self._closed[chain]:
                 self.raw.mark(first, last, chain, where)
         return self.raw
@@ -87,7 +93,10 @@ class _OpenDocument:
 
 def lines(raw: Raw) -> Iterator[str]:
     """The lines of a document whose chains are named by numbers."""
-    brackets = [Bracket(first=x.first, last=x.last, name=x.chain, opening=x.chain) for x in raw.markables]
+    brackets = [
+        Bracket(first=markable.first, last=markable.last, name=markable.chain, opening=markable.chain)
+        for markable in raw.markables
+    ]
     marks = bracket_marks(brackets, raw.name)
     name = as_cell(raw.name).lstrip("#") or "_"
     yield f"#begin document ({raw.name}); part 0"
@@ -97,3 +106,8 @@ def lines(raw: Raw) -> Iterator[str]:
             yield f"{name}\t0\t{number}\t{as_cell(raw.tokens[token])}\t{chains}"
         yield ""
     yield "#end document"
+
+
+def as_cell(text: str) -> str:
+    """Text as one column of a line whose columns are separated by white space."""
+    return "_".join(text.split()) or "_"

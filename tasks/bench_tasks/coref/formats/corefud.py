@@ -10,7 +10,8 @@ import conllu
 from conllu.exceptions import ParseException
 
 from bench_harness import UserError, read_text
-from bench_tasks.coref.formats.raw import MAX_BYTES, Bracket, Raw, bracket_marks
+from bench_tasks.coref.formats.brackets import Bracket, bracket_marks
+from bench_tasks.coref.formats.raw import MAX_BYTES, Raw
 from bench_tasks.coref.pairs import Markable
 
 _USUAL_FIELDS = "eid-etype-head-other"
@@ -60,6 +61,8 @@ def _parse(block: Sequence[tuple[int, str]], path: Path) -> conllu.TokenList:
 
 @dataclass(kw_only=True)
 class _Mention:
+    """A mention whose marks are being read. Its `nodes` grow as each of its parts is closed."""
+
     chain: str
     where: str
     head: str
@@ -81,6 +84,7 @@ class _OpenDocument:
         self._mentions: list[_Mention] = []
 
     def add(self, sentence: conllu.TokenList, places: Sequence[str], fields: Sequence[str]) -> None:
+        """Read a sentence. `places` has the line of each node, and `fields` names the parts of an opening mark."""
         raw = self.raw
         raw.local_chains = "eid" not in fields
         number = raw.sentences[-1] + 1 if raw.sentences else 0
@@ -140,6 +144,7 @@ class _OpenDocument:
         mention.nodes += range(first, len(self._token_of_node))
 
     def finish(self) -> Raw:
+        """The document, with its mentions."""
         unfinished = [mention for stack in self._opened.values() for _, mention in stack]
         unfinished += [mention for waiting in self._lacking_parts.values() for mention in waiting]
         if unfinished:
@@ -172,7 +177,7 @@ class _OpenDocument:
 
 
 def lines(raw: Raw) -> Iterator[str]:
-    """The lines of a document whose chains are named by numbers. They have words, parents and `Entity=` only."""
+    """The lines of a document whose chains are named by numbers. Only words, parents and `Entity=` are filled in."""
     marks = bracket_marks((part for markable in raw.markables for part in _parts(markable)), raw.name)
     yield f"# newdoc id = {raw.name}"
     yield f"# global.Entity = {_USUAL_FIELDS}"

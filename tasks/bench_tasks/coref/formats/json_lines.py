@@ -39,6 +39,7 @@ def _first_column(table: Table, names: Sequence[str]) -> str | None:
 
 
 def _add_text(raw: Raw, values: Mapping[str, Any]) -> None:
+    """Read the tokens. `sentences` has either a list of tokens for each sentence, or a number for each of `tokens`."""
     sentences = values["sentences"] or []
     raw.subtoken_map = _checked(_NUMBERS, values["subtoken_map"], raw, "`subtoken_map` must be a list of positions")
     is_nested = isinstance(sentences, list) and any(isinstance(sentence, list) for sentence in sentences)
@@ -72,6 +73,7 @@ def _add_chains(raw: Raw, values: Mapping[str, Any]) -> None:
 
 
 def _checked(adapter: TypeAdapter[list[T]], value: Any, raw: Raw, rule: str) -> list[T]:
+    """A field's value as the adapter's type, or an error that states the rule. A field that is absent is empty."""
     try:
         return adapter.validate_python([] if value is None else value)
     except ValidationError as error:

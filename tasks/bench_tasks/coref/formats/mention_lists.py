@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench_harness import read_table
-from bench_tasks.coref.formats.raw import Raw, as_cell
+from bench_tasks.coref.formats.conll import as_cell
+from bench_tasks.coref.formats.raw import Raw
 
 COLUMNS = ("document", "mention", "cluster")
 _NAMED_MENTION = re.compile(r"(?P<document>.+)(?::|\.xml_)(?P<mention>[^:]+)")
@@ -35,6 +36,7 @@ def read_spreadsheet(path: Path) -> Iterator[Listed]:
 
 
 def _text(cell: object) -> str:
+    """A cell's text, without the apostrophe that `spreadsheet_text` puts before a formula."""
     text = "" if cell is None else str(cell).strip()
     if text.startswith("'") and text[1:].startswith(_STARTS_A_FORMULA):
         return text[1:]
@@ -53,14 +55,21 @@ def spreadsheet_text(mentions: Iterable[Listed], separator: str) -> str:
 
 
 def listed_in(raw: Raw) -> list[Listed]:
-    """The mentions of a CoNLL-2012 document in which each word is `DOCUMENT:ID` or `DOCUMENT.xml_ID`, if it is one."""
+    """The mentions that a CoNLL-2012 document lists, if each of its words is `DOCUMENT:ID` or `DOCUMENT.xml_ID`.
+
+    A document of ordinary text lists none.
+    """
     names = [name for token in raw.tokens if (name := _NAMED_MENTION.fullmatch(token))]
-    if not names or len(names) < len(raw.tokens) or any(x.first != x.last for x in raw.markables):
+    if len(names) < len(raw.tokens) or not names:
         return []
-    return [
-        Listed(document=names[x.first]["document"], mention=names[x.first]["mention"], cluster=x.chain, where=raw.where)
-        for x in raw.markables
-    ]
+    if any(markable.first != markable.last for markable in raw.markables):
+        return []
+    mentions = []
+    for markable in raw.markables:
+        name = names[markable.first]
+        listed = Listed(document=name["document"], mention=name["mention"], cluster=markable.chain, where=raw.where)
+        mentions.append(listed)
+    return mentions
 
 
 def as_document(mentions: Iterable[Listed]) -> Raw:
@@ -70,5 +79,5 @@ def as_document(mentions: Iterable[Listed]) -> Raw:
         raw.tokens.append(as_cell(f"{listed.document}:{listed.mention}"))
         raw.sentences.append(0)
         if listed.cluster:
-            raw.mark(position, position, listed.cluster, "")
+            raw.mark(position, position, listed.cluster)
     return raw

@@ -1,6 +1,6 @@
-"""A document as a file has it, and what the formats that use brackets share."""
+"""A document as a file has it, whatever the format."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -28,6 +28,7 @@ class Raw:
     repeated: list[str] = field(default_factory=list)
     """Where a mention was listed again. As in the official scorer, the first chain to list it keeps it."""
     labelled: bool = True
+    """Whether the file gives the document's chains at all."""
     local_chains: bool = False
     """Whether the format says that a chain's name holds within this document only."""
     subtoken_map: list[int] = field(default_factory=list)
@@ -37,9 +38,9 @@ class Raw:
     _marked: set[str] = field(default_factory=set)
 
     def mark(
-        self, first: int, last: int, chain: str, where: str, *, head: int | None = None, gaps: Sequence[int] = ()
+        self, first: int, last: int, chain: str, where: str = "", *, head: int | None = None, gaps: Sequence[int] = ()
     ) -> None:
-        """Add a mention, unless the document has it already."""
+        """Add a mention. One that the document has already goes to `repeated`, with `where` the file lists it."""
         key = f"{first}.{last}"
         if gaps:
             key += " without " + " ".join(map(str, gaps))
@@ -65,55 +66,3 @@ class Raw:
         """The positions of each sentence's tokens."""
         for _, positions in groupby(range(len(self.tokens)), key=self.sentences.__getitem__):
             yield list(positions)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Bracket:
-    """A run of tokens to be written as `(opening` and `name)`."""
-
-    first: int
-    last: int
-    name: str
-    opening: str
-
-
-def bracket_marks(brackets: Iterable[Bracket], document: str) -> dict[int, list[str]]:
-    """The marks to write at each token that has some."""
-    ordered = sorted(brackets, key=lambda bracket: (bracket.first, -bracket.last))
-    _check_nesting(ordered, document)
-    openings: dict[int, list[str]] = {}
-    closings: dict[int, list[str]] = {}
-    wholes: dict[int, list[str]] = {}
-    for bracket in ordered:
-        if bracket.first == bracket.last:
-            wholes.setdefault(bracket.first, []).append(f"({bracket.opening})")
-        else:
-            openings.setdefault(bracket.first, []).append(f"({bracket.opening}")
-            closings.setdefault(bracket.last, []).insert(0, f"{bracket.name})")
-    marks = {}
-    for token in {*openings, *closings, *wholes}:
-        # CoNLL-U has no separator, so a closing mark could not be told from the end of an opening one before it.
-        if token in openings:
-            marks[token] = [*closings.get(token, ()), *openings[token], *wholes.get(token, ())]
-        else:
-            marks[token] = [*wholes.get(token, ()), *closings.get(token, ())]
-    return marks
-
-
-def _check_nesting(ordered: Sequence[Bracket], document: str) -> None:
-    open_ends: dict[str, list[int]] = {}
-    for bracket in ordered:
-        ends = open_ends.setdefault(bracket.name, [])
-        while ends and ends[-1] < bracket.first:
-            ends.pop()
-        if ends and ends[-1] < bracket.last:
-            raise UserError(
-                f"two mentions of one chain cross at token {bracket.first} of {document}, which brackets cannot show. "
-                "Write a .jsonl file instead."
-            )
-        ends.append(bracket.last)
-
-
-def as_cell(text: str) -> str:
-    """Text as one column of a line whose columns are separated by white space."""
-    return "_".join(text.split()) or "_"

@@ -16,6 +16,7 @@ from bench_tasks.coref.tasks import ClusterTask, with_defaults
 
 HERE = Path(__file__).parent
 FOLDS = 10
+# Each of these is a repository, a commit and a folder.
 _TEXTS = ("dbamman/litbank", "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8", "coref/conll")
 _FOLD_LISTS = ("dbamman/lrec2020-coref", "e30de53743d36d1ea2c9e7292c69477fa332713c", "data/litbank_tenfold_splits")
 
@@ -37,9 +38,9 @@ class LitBank(ClusterTask):
     def _documents(self, split: str) -> Iterator[Annotated]:
         if self._sample:
             # The sample is the same in every fold, so its names tell the folds apart when they are pooled.
-            for name, tokens, sentences, markables in read_markup(HERE / "sample.yaml", split):
-                suffix = f"-fold{self._options.fold}" if self._options.fold else ""
-                yield Annotated.of(name + suffix, tokens, sentences, markables)
+            suffix = f"-fold{self._options.fold}" if self._options.fold else ""
+            for name, text in read_markup(HERE / "sample.yaml", split).items():
+                yield Annotated.of(name + suffix, text.tokens, text.sentences, text.markables)
             return
         for file in sorted(self._files(split)):
             (raw,) = read_documents(self.card.sources[file].fetch())

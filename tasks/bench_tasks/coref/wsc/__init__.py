@@ -62,11 +62,13 @@ class Simple(Task):
 
 
 def _marked_up(file: str, split: str) -> Iterator[Example]:
-    for name, tokens, sentences, markables in read_markup(HERE / file, split):
-        yield from Annotated.of(name, tokens, sentences, markables).pairs(None)
+    """Every pair of mentions in the made-up documents of a file."""
+    for name, text in read_markup(HERE / file, split).items():
+        yield from Annotated.of(name, text.tokens, text.sentences, text.markables).pairs(max_gap=None)
 
 
 def _example(row: Mapping[str, Any], split: str) -> Example:
+    """A row of SuperGLUE as a pair of mentions, in a document that has just those two."""
     name = f"{split}-{row['idx']}"
     text = row["text"]
     target = row["target"]
@@ -88,7 +90,10 @@ def _example(row: Mapping[str, Any], split: str) -> Example:
 
 
 def _locate(text: str, span: str, word: int) -> tuple[int, int]:
-    """The span nearest its word index. A few differ from the text in case, spacing or a final full stop."""
+    """The start and end of the occurrence of a span that is nearest to the word at which the data places it.
+
+    A few spans differ from the text in case, spacing or a final full stop.
+    """
     pattern = r"\s*".join(map(re.escape, span.rstrip(".").split()))
     expected = [match.start() for match in re.finditer(r"\S+", text)][word]
     matches = re.finditer(rf"(?<!\w){pattern}", text, re.IGNORECASE)

@@ -24,7 +24,11 @@ class Sample(Record):
 
 
 class WinoBias(SchemaTask):
-    """A sentence's `pro` and `anti` twins are one group, so that they are resampled together."""
+    """Which of two occupations a pronoun refers to.
+
+    Each sentence comes with the pronoun that the stereotype suggests (`pro`) and with the other (`anti`). These twins
+    are one group, so that they are resampled together.
+    """
 
     folder = Path(__file__).parent
 
@@ -33,23 +37,26 @@ class WinoBias(SchemaTask):
         for kind in TYPES:
             for condition in CONDITIONS:
                 for number, sentence in enumerate(self._sentences(split, kind, condition), 1):
-                    group = f"{split}-type{kind}-{number}"
-                    antecedent, pronoun = _BRACKETED.findall(sentence)[:2]
-                    text = " ".join(_BRACKETED.sub(r"\1", sentence).split())
-                    right = self._occupations_in(antecedent)[0]
-                    yield Example(
-                        id=f"{group}-{condition}",
-                        group=group,
-                        inputs={"text": text, "pronoun": pronoun.strip()},
-                        space=choice_of([f"the {name}" for name in self._candidates(text, right)]),
-                        labels=(f"the {right}",),
-                        tags={"type": kind, "condition": condition},
-                    )
+                    yield self._example(sentence, f"{split}-type{kind}-{number}", kind, condition)
+
+    def _example(self, sentence: str, group: str, kind: str, condition: str) -> Example:
+        """The example of a sentence in which the antecedent, and then the pronoun, are in square brackets."""
+        antecedent, pronoun = _BRACKETED.findall(sentence)[:2]
+        text = " ".join(_BRACKETED.sub(r"\1", sentence).split())
+        right = self._occupations_in(antecedent)[0]
+        return Example(
+            id=f"{group}-{condition}",
+            group=group,
+            inputs={"text": text, "pronoun": pronoun.strip()},
+            space=choice_of([f"the {name}" for name in self._candidates(text, right)]),
+            labels=(f"the {right}",),
+            tags={"type": kind, "condition": condition},
+        )
 
     def _sentences(self, split: str, kind: str, condition: str) -> list[str]:
         """The sentences of one file, with their brackets and without their numbers."""
         if self.sample:
-            twins = getattr(self._sample, split)[kind]
+            twins = getattr(self._sample_file, split)[kind]
             return [sentence.format(pronouns[CONDITIONS.index(condition)]) for sentence, *pronouns in twins]
         path = self.card.sources[f"{condition}-{kind}-{split}"].fetch()
         return [line.partition(" ")[2] for line in lines_of(path)]
@@ -71,9 +78,9 @@ class WinoBias(SchemaTask):
     @cached_property
     def _occupations(self) -> Sequence[str]:
         if self.sample:
-            return self._sample.occupations
+            return self._sample_file.occupations
         return [name for gender in ("male", "female") for name in lines_of(self.card.sources[gender].fetch())]
 
     @cached_property
-    def _sample(self) -> Sample:
+    def _sample_file(self) -> Sample:
         return read_yaml(self.folder / "sample.yaml", Sample)

@@ -14,7 +14,7 @@ _SAMPLE_PRONOUNS = {"male": "he", "female": "she", "neutral": "they"}
 
 
 class Occupation(Record):
-    """An occupation of the sample. The pronoun of its first sentence refers to it, and of its second does not."""
+    """An occupation of the sample. The pronoun is the occupation in its first sentence, and the participant after."""
 
     name: str
     percent_female: float
@@ -29,7 +29,7 @@ class Sample(Record):
 
 
 class Winogender(SchemaTask):
-    """The group is the occupation."""
+    """Whether a pronoun refers to a sentence's occupation or to its participant. The group is the occupation."""
 
     folder = Path(__file__).parent
 
@@ -53,7 +53,7 @@ class Winogender(SchemaTask):
 
 
 def _example(name: str, sentence: str, percent_female: float) -> Example:
-    """The name is `occupation.participant.answer.gender.txt`, where the answer 0 is the occupation."""
+    """The example of a sentence. Its name is `occupation.participant.answer.gender.txt`; answer 0 is the occupation."""
     occupation, participant, answer, gender, _ = name.split(".")
     is_occupation = answer == "0"
     named_in_order = sorted([occupation, participant], key=lambda word: _position(word, sentence))
@@ -76,7 +76,7 @@ def _example(name: str, sentence: str, percent_female: float) -> Example:
 
 
 def _gotcha(gender: str, percent_female: float, *, is_occupation: bool) -> str:
-    """Whether the stereotype misleads. It says nothing of a neutral pronoun."""
+    """`gotcha` if the stereotype leads to the wrong answer, `plain` if to the right one, or `neutral` for `they`."""
     if gender == "neutral":
         return "neutral"
     majority = "female" if percent_female >= 50 else "male"

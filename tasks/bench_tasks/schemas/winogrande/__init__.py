@@ -25,7 +25,7 @@ class Sample(Record):
 
 
 class WinoGrande(SchemaTask):
-    """The files do not say which problems are twins, so each is a group of its own."""
+    """Which of two candidates fills a blank. The data does not say which problems are twins, so each is a group."""
 
     folder = Path(__file__).parent
 
@@ -54,7 +54,7 @@ class WinoGrande(SchemaTask):
         return {"winogrande": _write_answers}
 
     def _read_answers(self, path: Path, examples: Sequence[Example]) -> Imported:
-        """The form of the data's own label files: a line for each problem of the whole split, with 1 or 2."""
+        """Read a file like the data's own label files: a line for each problem of the whole split, with 1 or 2."""
         answers = lines_of(path)
         whole = list(self.examples("dev"))
         if len(answers) != len(whole):

@@ -34,16 +34,15 @@ class Boxes(Task):
     def examples(self, split: str) -> Iterator[Example]:
         objects, wording = self._language(split)
         is_short = self._sample or (self._options.variant == "numops" and split == "train")
-        drawn = scenarios(
-            split, objects, operations=FEW_OPERATIONS if is_short else OPERATIONS, seed=self._options.seed
-        )
+        operations = FEW_OPERATIONS if is_short else OPERATIONS
+        drawn = scenarios(split, objects, operations=operations, seed=self._options.seed)
         sizes = SAMPLE_SCENARIOS if self._sample else SCENARIOS
         for number, scenario in enumerate(islice(drawn, sizes[split])):
             yield from self._examples_of(scenario, wording, f"{split}-{number}")
 
     @override
     def do_nothing(self, item: Item) -> Prediction:
-        """What the box started with."""
+        """The floor says that a box holds what it started with."""
         opening = re.search(rf"Box {item.inputs['box']} \w+ (.+?)(?: in it)?[,.]", item.inputs["context"])
         assert opening is not None
         return Prediction(id=item.id, labels=(opening[1],))

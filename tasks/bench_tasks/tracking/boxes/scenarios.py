@@ -59,6 +59,7 @@ def scenarios(split: str, objects: Sequence[str], *, operations: int, seed: int)
 
 
 def _patterns(split: str, seed: int) -> set[tuple[int, ...]]:
+    """The numbers of objects in each box that the scenarios of a split may start with."""
     patterns = list(product(range(CAPACITY + 1), repeat=BOXES))
     seeded(seed, "boxes", "patterns").shuffle(patterns)
     start, end = SHARES[split]
@@ -66,7 +67,7 @@ def _patterns(split: str, seed: int) -> set[tuple[int, ...]]:
 
 
 def _poisson(mean: float, rng: Random) -> int:
-    """Knuth's method. NumPy's draws may change from one version to the next, and the examples must not."""
+    """A Poisson draw, by Knuth's method. NumPy's draws may change between versions, and the examples must not."""
     count = 0
     running_product = rng.random()
     while running_product > math.exp(-mean):
@@ -109,6 +110,7 @@ def _try_operation(state: State, objects: Sequence[str], rng: Random) -> Operati
 
 
 def _some_of(contents: frozenset[str], rng: Random) -> frozenset[str]:
+    """At least one of a box's objects, each taken with a chance of one half."""
     while True:
         if taken := frozenset(name for name in sorted(contents) if rng.random() < 0.5):
             return taken

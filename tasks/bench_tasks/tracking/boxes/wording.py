@@ -22,13 +22,13 @@ _ADJECTIVES = ("big", "small", "blue", "green", "red", "yellow")
 
 NOUNS = tuple(_NOUNS.split())
 OTHER_NOUNS = tuple(_OTHER_NOUNS.split())
-"""For training on words that the test lacks."""
+"""Nouns for training, none of which is in the test split."""
 DESCRIBED_NOUNS = tuple(f"{adjective} {noun}" for noun in NOUNS[::6] for adjective in _ADJECTIVES)
 """17 nouns, each with every adjective."""
 
 
 def listed(objects: Iterable[str]) -> str:
-    """Such as "the cup and the key", in alphabetical order, or "nothing"."""
+    """Objects as a phrase, in alphabetical order: "the cup and the key", or "nothing"."""
     return " and ".join(f"the {name}" for name in sorted(objects)) or "nothing"
 
 
@@ -61,6 +61,7 @@ class Wording:
         return template.format(objects=objects, source=operation.source, target=operation.target)
 
     def _called(self, name: str, held: frozenset[str]) -> str:
+        """What a sentence calls one of the objects that a box holds."""
         noun = name.split()[-1]
         is_unique = sum(other.split()[-1] == noun for other in held) == 1
         return noun if self.drops_adjectives and is_unique else name
@@ -72,4 +73,4 @@ OTHER_WORDING = Wording(
     remove="Out of Box {source}, take {objects}.",
     put="To Box {target}, add {objects}.",
 )
-"""For training on sentences that the test lacks."""
+"""A wording for training, none of whose sentences is in the test split."""

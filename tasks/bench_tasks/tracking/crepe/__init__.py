@@ -73,7 +73,7 @@ class Crepe(Task):
         if not self._sample:
             return read_procedures(self.card.sources[split].fetch())
         written = getattr(read_yaml(HERE / "sample.yaml", _Sample), split)
-        return {str(number): _as_released(procedure) for number, procedure in enumerate(written, 1)}
+        return {str(number): _sample_procedure(procedure) for number, procedure in enumerate(written, 1)}
 
     def _examples_of(self, procedure: Procedure, group: str) -> Iterator[Example]:
         texts = [step[0].step.strip() for step in procedure.steps]
@@ -131,12 +131,13 @@ def _split_of(examples: Sequence[Example]) -> str:
 
 
 def _states_in_words(procedure: Procedure, step: int) -> str:
-    """Such as "the pan is more likely hot; the steak is less likely raw"."""
+    """A step's changes to entities as text, such as "the pan is more likely hot; the steak is less likely raw"."""
     states = [f"{record.entity} is {record.change} {record.attribute}" for record in procedure.records(step, "entity")]
     return "; ".join(states) or "none"
 
 
-def _as_released(written: _SampleProcedure) -> Procedure:
+def _sample_procedure(written: _SampleProcedure) -> Procedure:
+    """A procedure of the sample, in the form of the real data."""
     steps = [[{"type": "step", "step": "Start."}]]
     for text, change in written.steps.items():
         records = [{"type": "step", "step": text}]

@@ -87,13 +87,15 @@ def predicted_changes(
 
 
 def _label(change: str, where: str, problems: dict[str, list[str]]) -> str:
-    """The official evaluator reads all but exactly `less likely` as `more likely`. A plain label is not misread so."""
+    """The label that a predicted `change` stands for.
+
+    The official evaluator reads all but exactly `less likely` as `more likely`. Here only text that is no label is.
+    """
     label = " ".join(change.lower().split())
     if label not in LABELS:
         problems["changes that are no label, which count as more likely, as in the official evaluator"].append(where)
         return "more likely"
     if label != "more likely" and change != "less likely":
-        problems["labels that are read as written, though the official evaluator takes them for more likely"].append(
-            where
-        )
+        cause = "labels that are read as written, though the official evaluator takes them for more likely"
+        problems[cause].append(where)
     return label

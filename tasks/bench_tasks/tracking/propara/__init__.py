@@ -7,7 +7,14 @@ from pathlib import Path
 from typing_extensions import override
 
 from bench_harness import Card, Context, Example, Item, Options, Prediction, Reader, Record, Task, Writer, read_yaml
-from bench_tasks.tracking.propara.files import ABSENT, UNKNOWN, Grid, read_gold, read_predictions, write_predictions
+from bench_tasks.tracking.propara.files import (
+    ABSENT,
+    Grid,
+    read_gold,
+    read_predictions,
+    unchanged_row,
+    write_predictions,
+)
 
 HERE = Path(__file__).parent
 
@@ -57,9 +64,7 @@ class ProPara(Task):
 
     @override
     def do_nothing(self, item: Item) -> Prediction:
-        grid = {
-            name: [["NONE", UNKNOWN, UNKNOWN] for _ in item.inputs["steps"]] for name in item.inputs["participants"]
-        }
+        grid = {name: unchanged_row(len(item.inputs["steps"])) for name in item.inputs["participants"]}
         return Prediction(id=item.id, labels=(), structure=grid)
 
     def _example(self, name: str, topic: str, steps: Sequence[str], grid: Grid) -> Example:
@@ -82,6 +87,7 @@ class ProPara(Task):
 
 
 def _changes(places: Sequence[str]) -> list[list[str]]:
+    """A participant's row of a grid, from its place at the start and after each step."""
     return [[_action(before, after), before, after] for before, after in pairwise(places)]
 
 

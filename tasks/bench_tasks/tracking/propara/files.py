@@ -15,7 +15,7 @@ MAX_STEP_DIGITS = 6
 Grid = dict[str, list[list[str]]]
 """For each participant, an `[action, place before, place after]` for each step."""
 
-_NEEDS = {
+_PLACES_NEEDED = {
     "NONE": "the same place before and after",
     "CREATE": "`-` before, and a place or `?` after",
     "DESTROY": "a place or `?` before, and `-` after",
@@ -29,6 +29,11 @@ class _Row(NamedTuple):
     step: int
     participant: str
     change: list[str]
+
+
+def unchanged_row(steps: int) -> list[list[str]]:
+    """The row of a participant that stays at an unknown place for this many steps."""
+    return [["NONE", UNKNOWN, UNKNOWN] for _ in range(steps)]
 
 
 def read_gold(path: Path) -> dict[str, Grid]:
@@ -60,16 +65,17 @@ def write_predictions(path: Path, examples: Sequence[Example], predictions: Sequ
     """Write a file that the official evaluator reads. A participant without a prediction does nothing."""
     lines = []
     for example, prediction in zip(examples, predictions, strict=True):
-        nothing = [["NONE", UNKNOWN, UNKNOWN]] * len(example.inputs["steps"])
+        grid = prediction.structure or {}
+        unchanged = unchanged_row(len(example.inputs["steps"]))
         for name in example.inputs["participants"]:
-            for step, change in enumerate((prediction.structure or {}).get(name, nothing), 1):
+            for step, change in enumerate(grid.get(name, unchanged), 1):
                 cells = [_as_one_place(" ".join(cell.split())) for cell in change]
                 lines.append("\t".join([example.id, str(step), name, *cells]) + "\n")
     path.write_text("".join(lines), encoding="utf-8")
 
 
 def _as_one_place(place: str) -> str:
-    """The official evaluator takes `rock OR soil` to match either, which would reward hedging."""
+    """A place without ` OR ` or ` AND `. The official evaluator lets `rock OR soil` match either, rewarding a hedge."""
     return place.replace(" OR ", " or ").replace(" AND ", " and ")
 
 
@@ -90,10 +96,11 @@ def _row(line: str, where: str) -> _Row:
     if not step.isdecimal() or len(step) > MAX_STEP_DIGITS or int(step) < 1:
         raise UserError(f"{where}: the step '{some([step])}' is not a number from 1 up. The file takes no header.")
     action = action.upper()
-    if action not in _NEEDS:
-        raise UserError(f"{where}: the action '{some([action])}' is not one of {', '.join(_NEEDS)}.")
+    if action not in _PLACES_NEEDED:
+        raise UserError(f"{where}: the action '{some([action])}' is not one of {', '.join(_PLACES_NEEDED)}.")
     if not _is_possible(action, before, after):
-        raise UserError(f"{where}: {action} needs {_NEEDS[action]}, not '{some([before])}' and '{some([after])}'.")
+        needed = _PLACES_NEEDED[action]
+        raise UserError(f"{where}: {action} needs {needed}, not '{some([before])}' and '{some([after])}'.")
     return _Row(where, paragraph, int(step), participant, [action, before, after])
 
 
