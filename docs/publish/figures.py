@@ -13,9 +13,15 @@ from bench_harness._views.charts import Chart
 from keep import UNNAMED, kept_slices
 from rows import one, select
 
+MOST_SLICES = 25
+
 
 def _by(by: str, runs: list[Run]) -> Chart:
-    return charts.by_slice({run.record.system: kept_slices(run, by) for run in runs})
+    """The first slices that have support."""
+    slicings = {run.record.system: kept_slices(run, by) for run in runs}
+    first = next(iter(slicings.values()))
+    names = [score.name for score in first.scores if score.support][:MOST_SLICES]
+    return charts.by_slice(slicings, names)
 
 
 def _histograms(runs: list[Run]) -> Chart:

@@ -1,1 +1,6 @@
-"""The HTML report."""
+"""The HTML report.
+
+`build` sorts the runs into sets and fills the templates in `page/`. Each part of the page has a module that prepares
+it: `scores` and `verdict`, `descriptions`, `tallies`, `breakdowns`, `curves` and `examples`. `systems` makes the links
+that lead from all the others to the examples. `files` saves the charts for `--charts`, and alone needs matplotlib.
+"""

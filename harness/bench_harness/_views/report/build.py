@@ -1,24 +1,30 @@
-"""One HTML file about some runs: leaderboards, charts and an example browser."""
+"""One HTML file about some runs: a verdict, scores, breakdowns, plots and an example browser."""
 
 import base64
-import re
+import mimetypes
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bench_harness._analysis.definitions import by_definition
-from bench_harness._analysis.leaderboard import leaderboard
+from bench_harness._analysis.protocols import describe_settings, subset_of
+from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
-from bench_harness._stats.averages import system_names
 from bench_harness._store.runs import Run, load_run
-from bench_harness._util.errors import UserError
-from bench_harness._views.boards import sheets
-from bench_harness._views.charts import Chart, chart_style
-from bench_harness._views.numbers import amount, span
-from bench_harness._views.report.browser import browser_data
-from bench_harness._views.report.figures import draw
+from bench_harness._util.errors import UserError, import_extra
+from bench_harness._util.memory import in_bulk
+from bench_harness._views import numbers
+from bench_harness._views.report import descriptions, tallies
+from bench_harness._views.report.breakdowns import FEW, breakdowns_of
+from bench_harness._views.report.curves import plots_of
+from bench_harness._views.report.examples import browser_data
+from bench_harness._views.report.files import save_charts
+from bench_harness._views.report.scores import every_number, scale_for, scores_of
+from bench_harness._views.report.systems import System, systems_of
+from bench_harness._views.report.verdict import Verdict, name_of, p_equals, verdict_of
 
 
 def report(
@@ -33,22 +39,22 @@ def report(
     Args:
         runs: Runs, or what `load_run` takes. Those that can be compared with each other share a section.
         out: The HTML file to write.
-        by: Slicings to chart besides those that need not be asked for.
-        charts: A folder that also gets each chart as SVG and PDF.
+        by: Slicings to show besides those that need not be asked for.
+        charts: A folder that also gets each chart as SVG and PDF. This needs the `charts` extra.
         registry: Where slicers and metrics are looked up.
     """
     out = Path(out)
     if not runs or out.suffix.lower() not in (".html", ".htm"):
         raise UserError("a report needs at least one run, and a file name that ends in .html.")
+    if charts:
+        import_extra("matplotlib", extra="charts")
     registry = registry or Registry()
     folder = Path(charts) if charts else None
     distinct = {run.id: run for run in map(load_run, runs)}
-    sets = _comparable_sets(list(distinct.values()), registry)
-    sections = [_section(members, by, registry, folder, number) for number, members in enumerate(sets, 1)]
-
-    environment = Environment(loader=PackageLoader("bench_harness._views", "report"), autoescape=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.get_template("page.html").render(sections=sections, amount=amount, span=span)
+    sets = systems_of(_comparable_sets(list(distinct.values()), registry))
+    sections = [_section(systems, by, registry, folder) for systems in sets]
+    with in_bulk():
+        page = _environment(registry).get_template("page.html").render(sections=sections)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8", errors="backslashreplace")
     return out
@@ -69,37 +75,84 @@ def _comparable_sets(runs: Sequence[Run], registry: Registry) -> list[list[Run]]
     return sets
 
 
-def _section(
-    runs: Sequence[Run], by: Sequence[str], registry: Registry, folder: Path | None, number: int
-) -> dict[str, Any]:
-    """What the page shows of one set of runs. Those on an unlabelled split have only their examples."""
-    record = runs[0].record
-    named = dict(zip(system_names(runs), runs, strict=True))
-    browser = browser_data(named)
+def _section(systems: Sequence[System], by: Sequence[str], registry: Registry, folder: Path | None) -> dict[str, Any]:
+    """What the page shows of one set of runs. Those on an unlabelled split have no scores."""
+    record = systems[0].run.record
+    with in_bulk():
+        _read_examples(systems)
+    section: dict[str, Any] = {"number": systems[0].set_number, "record": record, "scores": None}
+    departures = [subset_of(record)]
+    if record.labelled:
+        scores = scores_of(systems, registry)
+        systems = scores.systems
+        departures = [scores.board.subset, scores.board.definition]
+        section |= {"scores": scores, "verdict": verdict_of(scores), "numbers": every_number(systems, registry)}
+        section |= _analyses(systems, by, registry, folder)
+    else:
+        section["verdict"] = Verdict(finding="This split has no labels, so there are predictions and no scores.")
+    title = f"{record.task} {record.split}, {record.examples:,} examples"
     if not record.labelled:
-        title = f"{record.task} {record.split}, {record.examples:,} examples with no labels"
-        return {"title": title, "sheet": None, "figures": [], "browser": browser}
-    for run in runs:
-        _ = run.resamples  # A leaderboard would skip a damaged run, but this one was asked for.
-    headline = runs[0].columns[-1]
-    boards = leaderboard(record.task, split=record.split, sort=headline, runs=runs, project=False, registry=registry)
-    sheet = sheets([board for board in boards if board.examples], side_by_side=False)[0]
-    with chart_style():
-        figures = [
-            _figure(chart, f"{number}.{place:02} {record.task}", folder)
-            for place, chart in enumerate(draw(named, by, registry), 1)
-        ]
-    return {"title": sheet.title, "sheet": sheet, "figures": figures, "browser": browser}
+        title += " with no labels"
+    if words := "; ".join(filter(None, departures)):
+        title += f" ({words})"
+    browsable = [system for system in systems if system.has_examples]
+    # This comes last, since it holds the selections that the other parts link to.
+    with in_bulk():
+        browser = browser_data(browsable) if browsable else None
+    return section | {"title": title, "systems": systems, "browsable": browsable, "browser": browser}
 
 
-def _figure(chart: Chart, prefix: str, folder: Path | None) -> dict[str, str]:
-    """A chart as the page embeds it. It is also saved in the folder, if there is one."""
-    name = re.sub(r"[^a-z0-9]+", "-", f"{prefix} {chart.title}".lower())[:80].strip("-")
-    figure = {"title": chart.title, "name": name}
-    for form in ("svg", "pdf"):
-        content = chart.saved(form)
-        figure[form] = base64.b64encode(content).decode()
-        if folder:
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{name}.{form}").write_bytes(content)
-    return figure
+def _read_examples(systems: Sequence[System]) -> None:
+    for system in systems:
+        if system.has_examples:
+            _ = system.run.outcomes
+
+
+def _analyses(systems: Sequence[System], by: Sequence[str], registry: Registry, folder: Path | None) -> dict[str, Any]:
+    """The counts, breakdowns and plots of runs that have scores."""
+    browsable = [system for system in systems if system.has_examples]
+    if by and not browsable:
+        raise UserError(f"--by needs predictions, and the run {systems[0].run.id} keeps none.")
+    breakdowns = breakdowns_of(browsable, by, Context(registry=registry)) if browsable else []
+    plots = list(plots_of(systems))
+    return {
+        "outcomes": tallies.outcome_counts(browsable),
+        "kinds": tallies.kind_counts(browsable),
+        "right_alone": tallies.right_alone(browsable),
+        "breakdowns": breakdowns,
+        "plots": plots,
+        "files": save_charts(systems, breakdowns, plots, folder) if folder else {},
+    }
+
+
+def _environment(registry: Registry) -> Environment:
+    """The templates, with the functions that they call. All that they write is escaped."""
+    environment = Environment(
+        loader=PackageLoader("bench_harness._views.report", "page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"counted": "{:,}".format, "data_address": _data_address}
+    environment.globals |= {
+        "FEW": FEW,
+        "amount": numbers.amount,
+        "span": numbers.span,
+        "signed_span": numbers.signed_span,
+        "title_of": numbers.title_of,
+        "with_unit": numbers.with_unit,
+        "name_of": name_of,
+        "p_equals": p_equals,
+        "scale_for": scale_for,
+        "describe_settings": describe_settings,
+        "main_facts": partial(descriptions.main_facts, registry=registry),
+        "other_facts": descriptions.other_facts,
+    }
+    return environment
+
+
+def _data_address(path: Path) -> str:
+    """A file's content as an address, so that the page can offer it without the file."""
+    return f"data:{mimetypes.types_map[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"

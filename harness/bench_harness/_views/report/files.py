@@ -1,0 +1,66 @@
+"""A report's charts as SVG and PDF files, for `--charts`."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bench_harness._analysis.slicing import Slicing
+from bench_harness._views import charts
+from bench_harness._views.charts import Chart
+from bench_harness._views.plots import Plot
+from bench_harness._views.report.breakdowns import Breakdown
+from bench_harness._views.report.systems import System
+
+SLICES_A_CHART = 50
+
+
+def save_charts(
+    systems: Sequence[System], breakdowns: Sequence[Breakdown], plots: Sequence[Plot], folder: Path
+) -> dict[str, list[Path]]:
+    """Save each chart of one set of runs, and return its files by its title."""
+    first = systems[0]
+    saved = {}
+    with charts.chart_style():
+        folder.mkdir(parents=True, exist_ok=True)
+        for place, chart in enumerate(_charts(systems, breakdowns, plots), 1):
+            words = f"{first.set_number}.{place:02} {first.run.record.task} {chart.title}"
+            name = re.sub(r"[^a-z0-9]+", "-", words.lower())[:80].strip("-")
+            saved[chart.title] = [folder / f"{name}.svg", folder / f"{name}.pdf"]
+            for path in saved[chart.title]:
+                path.write_bytes(chart.saved(path.suffix[1:]))
+    return saved
+
+
+def _charts(systems: Sequence[System], breakdowns: Sequence[Breakdown], plots: Sequence[Plot]) -> Iterator[Chart]:
+    colours = {system.name: system.colour for system in systems}
+    yield charts.scores({system.name: system.run for system in systems}, systems[0].run.columns[-1], colours)
+    yield from map(charts.plotted, plots)
+    for breakdown in breakdowns:
+        slicings = {system.name: _as_shown(breakdown, system) for system in breakdown.slicings}
+        if not breakdown.is_grid:
+            yield from _by_slice(slicings, colours)
+            continue
+        for system, cells in breakdown.cells.items():
+            bases = {place: cell.basis or f"{cell.size.examples:,} examples" for place, cell in cells.items()}
+            yield charts.heat_map(system.name, slicings[system.name], bases)
+
+
+def _as_shown(breakdown: Breakdown, system: System) -> Slicing:
+    """A run's slicing with only the numbers that the page shows, which leaves out the undefined ones."""
+    scores = []
+    for score in breakdown.slicings[system].scores:
+        estimate = breakdown.cells[system][score.name, score.column].estimate
+        scores.append(replace(score, metrics={breakdown.metric: estimate} if estimate else {}))
+    return replace(breakdown.slicings[system], columns=[breakdown.metric], scores=scores)
+
+
+def _by_slice(slicings: Mapping[str, Slicing], colours: Mapping[str, str]) -> Iterator[Chart]:
+    """As many charts as it takes to show every slice."""
+    names = list(dict.fromkeys(score.name for slicing in slicings.values() for score in slicing.scores))
+    for start in range(0, len(names), SLICES_A_CHART):
+        shown = names[start : start + SLICES_A_CHART]
+        chart = charts.by_slice(slicings, shown, colours)
+        if len(shown) < len(names):
+            chart = replace(chart, title=f"{chart.title}: {start + 1} to {start + len(shown)} of {len(names):,}")
+        yield chart

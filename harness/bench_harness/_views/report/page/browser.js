@@ -1,0 +1,142 @@
+// The example browser of one set: its controls, and one page of the examples that the view selects.
+
+const PAGE = 25;
+const MOST_TAG_VALUES = 200;
+
+class Browser {
+  constructor(part) {
+    this.part = part;
+    this.data = new Data(part.querySelector("script").textContent);
+    this.form = part.querySelector("form");
+    this.tags = this.tagChoices();
+    this.form.addEventListener("submit", event => event.preventDefault());
+    this.form.addEventListener("input", event => this.changeFilter(event.target));
+    for (const pager of part.querySelectorAll(".pager")) {
+      pager.querySelector("[name=previous]").addEventListener("click", () => this.turnTo(this.page - 1, pager));
+      pager.querySelector("[name=next]").addEventListener("click", () => this.turnTo(this.page + 1, pager));
+      pager.querySelector("[name=page]").addEventListener("change", event => this.turnTo(event.target.value, pager));
+    }
+  }
+
+  changeFilter(control) {
+    const view = currentView();
+    const values = { [control.name]: control.value, page: "", at: "examples" };
+    if (control.name === "run") {
+      // What the new run lacks is dropped, as is a comparison with itself.
+      const choices = this.choices(this.data.systems.find(system => system.name === control.value), view);
+      for (const name of ["outcome", "slice", "kind"]) {
+        if (!choices[name].some(({ value }) => value === view.get(name))) values[name] = "";
+      }
+    }
+    // The letters of one search make one step in the history.
+    goTo(changed(view, values), { replace: control.name === "search" && view.has("search") });
+  }
+
+  turnTo(page, pager) {
+    goTo(changed(currentView(), { page: Number(page) > 1 ? String(page) : "", at: "examples" }));
+    if (pager !== this.part.querySelector(".pager")) jumpTo(this.part);
+  }
+
+  // A choice for each value of each tag. A tag with too many for a menu says so, and can be chosen on a card.
+  tagChoices() {
+    const byKey = new Map();
+    for (const tag of new Set(this.data.rows.flatMap(row => this.data.tags(row)))) {
+      const key = tag.slice(0, tag.indexOf(": "));
+      if (!byKey.has(key)) byKey.set(key, []);
+      byKey.get(key).push(tag);
+    }
+    return [...byKey].flatMap(([group, tags]) => {
+      if (tags.length <= MOST_TAG_VALUES) return tags.sort(byName).map(value => ({ value, group }));
+      const notice = { text: `${counted(tags.length, "value")}: choose one on an example`, group, disabled: true };
+      return [notice, ...tags.map(value => ({ value, group, unlisted: true }))];
+    });
+  }
+
+  outcomeChoices(system, view) {
+    const others = this.data.systems.filter(other => other !== system);
+    const choices = [];
+    if (this.data.labelled) {
+      choices.push({ value: "wrong" }, { value: "right" });
+      for (const { name } of others) {
+        choices.push({ value: `beats:${name}`, text: `right where ${name} is wrong` });
+        choices.push({ value: `loses:${name}`, text: `wrong where ${name} is right` });
+      }
+      if (others.length) choices.push({ value: "all-wrong", text: "wrong in every run" });
+      const isAboutLabels = view.has("label") || system.slices[view.get("slice")]?.labels;
+      choices.push({ value: "gold", text: "the gold has the label", unlisted: !isAboutLabels });
+    }
+    if (others.length) choices.push({ value: "disagree", text: "the runs disagree" });
+    return choices;
+  }
+
+  // What each menu offers for a run. One that is `unlisted` is shown only while it is chosen.
+  choices(system, view) {
+    const { data } = this;
+    const kinds = new Set(data.rows.flatMap(row => data.kinds(system, row)));
+    return {
+      run: data.systems.map(({ name }) => ({ value: name })),
+      outcome: this.outcomeChoices(system, view),
+      label: [...data.labels].sort(byName).map(value => ({ value })),
+      slice: Object.entries(system.slices).map(([value, { by }]) => ({ value, group: by })),
+      tag: this.tags,
+      kind: [...kinds].sort().map(value => ({ value, unlisted: value === "other" && kinds.size === 1 })),
+    };
+  }
+
+  // Set the controls as the view says, and return their values. What the view names and the report lacks is told.
+  showControls(view) {
+    const system = this.data.systems.find(({ name }) => name === view.get("run")) ?? this.data.systems[0];
+    const values = { search: view.get("search") ?? "" };
+    const unknown = [];
+    for (const [name, choices] of Object.entries(this.choices(system, view))) {
+      const wanted = view.get(name) ?? "";
+      const isKnown = choices.some(({ value }) => value === wanted);
+      if (wanted && !isKnown) unknown.push(`the ${name} “${wanted}”`);
+      values[name] = isKnown ? wanted : "";
+      if (name === "run") values.run = system.name;
+      fillMenu(this.form.elements[name], name === "run" ? choices : [{ value: "", text: "any" }, ...choices], values[name]);
+    }
+    if (this.form.elements.search.value !== values.search) this.form.elements.search.value = values.search;
+    const warning = `The address names ${unknown.join(" and ")}, which this report lacks, so that is ignored.`;
+    this.part.querySelector(".warning").textContent = unknown.length ? warning : "";
+    return values;
+  }
+
+  show(view) {
+    const values = this.showControls(view);
+    const filters = new Filters(this.data, values);
+    const rows = filters.rows();
+    const pages = Math.max(1, Math.ceil(rows.length / PAGE));
+    this.page = Math.min(pages, Math.max(1, parseInt(view.get("page")) || 1));
+    const first = (this.page - 1) * PAGE;
+    const shown = rows.slice(first, first + PAGE);
+    const range = [first + 1, first + shown.length].map(number => number.toLocaleString("en")).join(" to ");
+    this.part.querySelector("output").value = rows.length ? `${range} of ${counted(rows.length, "example")}` : "No examples";
+    this.part.querySelector(".wording").textContent = filters.wording();
+    this.part.querySelector(".clear").hidden = !FILTERS.some(name => name !== "run" && view.has(name));
+    this.part.querySelector(".cards").replaceChildren(...shown.map(row => card(filters, row)));
+    for (const pager of this.part.querySelectorAll(".pager")) {
+      pager.hidden = pages === 1;
+      pager.querySelector(".pages").textContent = pages.toLocaleString("en");
+      Object.assign(pager.querySelector("[name=page]"), { value: this.page, max: pages });
+      pager.querySelector("[name=previous]").disabled = this.page === 1;
+      pager.querySelector("[name=next]").disabled = this.page === pages;
+    }
+  }
+}
+
+// A menu with nothing to choose is hidden. One whose choices are the same is left alone, since it may be in use.
+function fillMenu(menu, choices, chosen) {
+  const listed = choices.filter(({ value, unlisted }) => !unlisted || value === chosen);
+  const signature = JSON.stringify(listed);
+  if (menu.signature !== signature) {
+    menu.signature = signature;
+    menu.replaceChildren();
+    for (const { value, text = value, group, disabled = false } of listed) {
+      if (group && menu.lastChild?.label !== group) menu.append(Object.assign(element("optgroup"), { label: group }));
+      (group ? menu.lastChild : menu).append(Object.assign(new Option(text, value), { disabled }));
+    }
+  }
+  menu.value = chosen;
+  menu.closest("label").hidden = listed.length < 2;
+}

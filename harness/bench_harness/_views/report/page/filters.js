@@ -1,0 +1,105 @@
+// Which examples a view selects. What is wrong is judged as `bench show --errors` and `bench compare` judge it.
+
+const FILTERS = ["run", "outcome", "label", "slice", "tag", "kind", "search"];
+
+class Filters {
+  // `values` has a value, or an empty text, for each of FILTERS.
+  constructor(data, values) {
+    this.data = data;
+    this.values = values;
+    this.system = data.systems.find(system => system.name === values.run);
+    this.slice = this.system.slices[values.slice];
+    const [outcome, ...rivalName] = values.outcome.split(":");
+    this.outcome = outcome;
+    this.rival = data.systems.find(system => rivalName.length && system.name === rivalName.join(":"));
+    this.labelSets = [values.label && [values.label], this.slice?.labels].filter(Boolean);
+  }
+
+  // The labels that the view is about.
+  get labels() {
+    return this.labelSets.flat();
+  }
+
+  // The runs in the order in which a card shows them: the chosen one, its rival, and the rest.
+  get systems() {
+    return [...new Set([this.system, this.rival, ...this.data.systems])].filter(Boolean);
+  }
+
+  rows() {
+    const { data, values } = this;
+    const tests = [this.outcomeTest()];
+    if (values.tag) tests.push(row => data.tags(row).includes(values.tag));
+    if (values.kind) tests.push(row => data.kinds(this.system, row).includes(values.kind));
+    if (values.search.trim()) tests.push(data.searcher(values.search.trim()));
+    return (this.slice?.rows ?? data.rows).filter(row => tests.every(test => test(row)));
+  }
+
+  // Whether these labels include one of each set that the view is about.
+  touches(labels) {
+    return this.labelSets.every(wanted => labels.some(label => wanted.includes(label)));
+  }
+
+  // In a view of some labels, only a mistake about those counts. A slice may judge other answers than the run's own.
+  wrongTest(system) {
+    const { data } = this;
+    const isWrongAboutLabels = row => !this.labelSets.length || this.touches(data.wrongLabels(system, row));
+    const judged = system.slices[this.values.slice]?.wrong;
+    if (!judged) return row => data.kinds(system, row).length > 0 && isWrongAboutLabels(row);
+    const wrong = new Set(judged);
+    return row => wrong.has(row) && (!this.values.label || isWrongAboutLabels(row));
+  }
+
+  outcomeTest() {
+    const { data, system } = this;
+    const isWrong = this.wrongTest(system);
+    const isWrongInRival = this.rival && this.wrongTest(this.rival);
+    const wrongTests = data.systems.map(other => this.wrongTest(other));
+    const isConcerned = row => this.touches([...data.gold(row), ...data.said(system, row)]);
+    const tests = {
+      "": isConcerned,
+      gold: row => this.touches(data.gold(row)),
+      wrong: isWrong,
+      right: row => isConcerned(row) && !isWrong(row),
+      beats: row => !isWrong(row) && isWrongInRival(row),
+      loses: row => isWrong(row) && !isWrongInRival(row),
+      "all-wrong": row => wrongTests.every(test => test(row)),
+      disagree: row => new Set(data.systems.map(other => this.answerKey(other, row))).size > 1,
+    };
+    return tests[this.outcome];
+  }
+
+  // Equal for answers that agree on all that the view is about.
+  answerKey(system, row) {
+    const said = this.data.said(system, row);
+    if (this.data.kind === "structured") return JSON.stringify(said);
+    const relevant = this.labelSets.length ? said.filter(label => this.labels.includes(label)) : said;
+    return JSON.stringify([[...relevant].sort(), system.answers[row].invalid]);
+  }
+
+  // What the examples have in common, in words that follow "… of 116 examples".
+  wording() {
+    const { values, system, rival, slice } = this;
+    const sliceLabels = slice?.labels && `a label of “${slice.name}”`;
+    const labels = [values.label && `“${values.label}”`, sliceLabels].filter(Boolean).join(" and ");
+    const about = labels && ` about ${labels}`;
+    const outcomes = {
+      "": labels && `that have ${labels} in the gold or in the answer of ${system.name}`,
+      gold: labels && `that have ${labels} in the gold`,
+      wrong: `where ${system.name} is wrong${about}`,
+      right: `where ${system.name} is right${about}`,
+      beats: `where ${system.name} is right and ${rival?.name} is wrong${about}`,
+      loses: `where ${system.name} is wrong and ${rival?.name} is right${about}`,
+      "all-wrong": `where every run is wrong${about}`,
+      disagree: `where the runs disagree${about}`,
+    };
+    const clauses = [
+      outcomes[this.outcome],
+      slice?.rows && `in the slice “${values.slice}”`,
+      slice?.wrong && `as judged by “${values.slice}” alone`,
+      values.tag && `tagged “${values.tag}”`,
+      values.kind && `where ${system.name} makes a mistake of the kind “${values.kind}”`,
+      values.search.trim() && `that hold “${values.search.trim()}”`,
+    ];
+    return clauses.filter(Boolean).join(", ");
+  }
+}

@@ -1,0 +1,129 @@
+"""The sentences that open a report: who leads, by how much, and whether the lead is real."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bench_harness._analysis.standings import LEVEL
+from bench_harness._stats.bootstrap import MIN_GROUPS
+from bench_harness._store.records import Estimate
+from bench_harness._views.numbers import amount, p_value, signed_span, span, title_of
+from bench_harness._views.report.scores import ScoreRow, Scores
+
+_IN_WORDS = {"precision": "precision", "recall": "recall", "balanced_accuracy": "balanced accuracy"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """The finding in a sentence, and the sentences that back it."""
+
+    finding: str
+    reasons: Sequence[str] = ()
+
+
+def name_of(metric: str) -> str:
+    """A number's name as a sentence has it, where a table's header may shorten it."""
+    return _IN_WORDS.get(metric) or title_of(metric)
+
+
+def p_equals(p: float | None) -> str:
+    """A p-value with its letter and its sign."""
+    digits = p_value(p)
+    return f"p < {digits[1:]}" if digits.startswith("<") else f"p = {digits}"
+
+
+def verdict_of(scores: Scores) -> Verdict:
+    """What a reader should take from the table of scores."""
+    metric = scores.board.sort
+    best, *others = scores.ranked
+    top = best.standing.metrics[metric]
+    context = list(_context(best, top, metric))
+    if not others:
+        return Verdict(finding=_single_score(best.name, top, metric), reasons=context)
+    second = others[0]
+    rival = second.standing.metrics[metric]
+    if top.value == rival.value:
+        finding = f"{best.name} and {second.name} are level, at {_score(top, metric)}."
+        return Verdict(finding=finding, reasons=[*_the_rest(best, others[1:]), *context])
+    finding = f"{best.name} leads {second.name} by {_margin(top, rival, metric)}, {_judgement(second)}."
+    values = f"They score {amount(top.value, top.unit)} and {amount(rival.value, rival.unit)}."
+    test = _test(second, top, rival)
+    return Verdict(finding=finding, reasons=[values, *test, *_the_rest(best, others[1:]), *context])
+
+
+def _score(estimate: Estimate, metric: str) -> str:
+    value = amount(estimate.value, estimate.unit)
+    if not estimate.unit:
+        return f"{value}% {name_of(metric)}"
+    return f"{value} {_unit_and_name(estimate.unit, metric)}"
+
+
+def _unit_and_name(unit: str, metric: str) -> str:
+    name = name_of(metric)
+    return name if unit.casefold() in name.casefold() else f"{unit} of {name}"
+
+
+def _single_score(name: str, estimate: Estimate, metric: str) -> str:
+    sentence = f"{name} scores {_score(estimate, metric)}"
+    if estimate.low is None:
+        return f"{sentence}, on too few examples for an interval."
+    return f"{sentence} (95% interval {span(estimate.low, estimate.high, estimate.unit)})."
+
+
+def _margin(top: Estimate, rival: Estimate, metric: str) -> str:
+    size = amount(abs(top.value - rival.value), top.unit)
+    if top.unit:
+        return f"{size} {_unit_and_name(top.unit, metric)}"
+    if size == "0.0":
+        size = "less than 0.1"
+    return f"{size} points of {name_of(metric)}"
+
+
+def _judgement(second: ScoreRow) -> str:
+    if second.corrected_p is None:
+        return "but the lead cannot be tested"
+    if second.is_beaten:
+        return "and the lead is real"
+    return "but the lead may be chance"
+
+
+def _test(second: ScoreRow, top: Estimate, rival: Estimate) -> Iterator[str]:
+    lead = second.behind
+    if lead is None or lead.p is None:
+        yield f"A test needs examples from {MIN_GROUPS} groups or more."
+        return
+    interval = signed_span(lead.low, lead.high, top.unit)
+    yield f"On the same examples, the lead has a 95% interval of {interval}, and {p_equals(lead.p)}."
+    if lead.p <= LEVEL and not second.is_beaten:
+        yield f"Corrected for the number of systems, {p_equals(second.corrected_p)}."
+    if second.is_beaten and _overlap(top, rival):
+        yield "Their own intervals overlap, but that is no test of a difference."
+
+
+def _overlap(first: Estimate, second: Estimate) -> bool:
+    if first.low is None or first.high is None or second.low is None or second.high is None:
+        return False
+    return first.low <= second.high and second.low <= first.high
+
+
+def _the_rest(best: ScoreRow, rest: Sequence[ScoreRow]) -> Iterator[str]:
+    tested = [row for row in rest if row.corrected_p is not None]
+    if beaten := [row.name for row in tested if row.is_beaten]:
+        yield f"The lead of {best.name} over {_listed(beaten)} is real."
+    if close := [row.name for row in tested if not row.is_beaten]:
+        yield f"The test cannot tell {best.name} from {_listed(close)}."
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > 3:
+        return f"{len(names)} other systems"
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _context(best: ScoreRow, top: Estimate, metric: str) -> Iterator[str]:
+    if top.better == "lower":
+        yield "Lower is better."
+    floor = best.seeds[0].run.record.floor.get(metric)
+    if floor is not None:
+        yield f"A system that knows nothing scores {amount(floor, top.unit)}."
