@@ -75,6 +75,11 @@ from ._reading.replies import find_yes_no as find_yes_no
 from ._reading.texts import Normalisation as Normalisation
 from ._reading.texts import same_text as same_text
 from ._reading.texts import text_overlap as text_overlap
+from ._store.editing import remove_runs as remove_runs
+from ._store.editing import rename_run as rename_run
+from ._store.pruning import CacheEntry as CacheEntry
+from ._store.pruning import list_cache as list_cache
+from ._store.pruning import prune_cache as prune_cache
 from ._store.records import Estimate as Estimate
 from ._store.records import RunRecord as RunRecord
 from ._store.runs import Run as Run
@@ -100,6 +105,9 @@ from ._views.report.build import report as report
 from ._workflows.dry_run import dry_run as dry_run
 from ._workflows.exporting import export as export
 from ._workflows.prompts import prompts as prompts
+from ._workflows.remeasuring import add_metrics as add_metrics
+from ._workflows.rerunning import Rerun as Rerun
+from ._workflows.rerunning import rerun as rerun
 from ._workflows.scoring import score as score
 from ._workflows.suites import run_suite as run_suite
 from ._workflows.sweep import SweepResult as SweepResult

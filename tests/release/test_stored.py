@@ -72,3 +72,41 @@ def test_the_plugins_keep_their_contracts(registry):
     testing.check_model("lengths", "parity", prompter="plain", registry=registry)
     testing.check_metric("hits", "parity", registry=registry)
     testing.check_slicer("halves", bench.load_run("plugin"), registry=registry)
+
+
+@pytest.mark.parametrize("name", OFFLINE)
+def test_a_run_is_made_again_from_its_record_alone(name):
+    result = bench.rerun(name)
+    counts = result.run.record.counts
+    assert result.changed == () and counts["cached"] == counts["queries"]
+    assert result.differences["version of bench-harness"][0] == "0.1.0"
+    assert all(what.startswith("version of") for what in result.differences)
+
+
+def test_a_run_is_made_again_from_another_folder(cli, monkeypatch):
+    run = bench.load_run("fine-tuned")
+    Path("mine").mkdir()
+    monkeypatch.chdir("mine")
+    monkeypatch.setenv("BENCH_RUNS_DIR", "runs")
+    assert bench.rerun(run.path).changed == ()
+    Path("../card.yaml").unlink()
+    assert "needs the card of chores" in cli("rerun", run.path, code=2).err
+
+
+def test_a_renamed_run_with_another_metric_still_compares(registry):
+    old = bench.add_metrics(bench.rename_run("card", "old"), "balanced-accuracy")
+    new = bench.rerun("old").run
+    assert new.metrics["balanced_accuracy"] == old.metrics["balanced_accuracy"]
+    assert set(bench.compare(old, new).metrics) == set(old.metrics)
+
+
+def test_pruning_keeps_what_the_runs_need_and_leaves_no_alias(registry):
+    assert bench.prune_cache() == []
+    again = run_again("ensemble", registry)
+    assert list(Path("cache/checkpoints").glob("*.alias"))
+    bench.remove_runs(again)
+    assert bench.prune_cache() == []
+    bench.remove_runs("ensemble")
+    assert sorted(entry.kind for entry in bench.prune_cache()) == ["answers", *["checkpoint"] * 3]
+    assert not list(Path("cache").glob("*/*.alias"))
+    assert run_again("card", registry).record.training["reused"]

@@ -45,6 +45,13 @@ class Comparison(Record):
     """The examples that only the second run has right."""
     unlike: dict[str, str] = later({})
     """The numbers that are not compared because the runs define them otherwise, each with the two definitions."""
+    systems: tuple[str, str] = later(("", ""))
+    """The short names of what the two runs ran."""
+
+    def _repr_html_(self) -> str:
+        from bench_harness._views.notebook import comparison_html
+
+        return comparison_html(self)
 
 
 def compare(first: str | Path | Run, second: str | Path | Run, *, registry: Registry | None = None) -> Comparison:
@@ -73,7 +80,12 @@ def compare(first: str | Path | Run, second: str | Path | Run, *, registry: Regi
     their_numbers = Measured(estimates=dict(theirs.metrics), resamples=theirs.resamples)
     metrics = {name: our_numbers.change_from(their_numbers, name) for name in shared if name not in unlike}
     comparison = Comparison(
-        first=ours.id, second=theirs.id, examples=ours.record.examples, metrics=metrics, unlike=unlike
+        first=ours.id,
+        second=theirs.id,
+        systems=(ours.record.system, theirs.record.system),
+        examples=ours.record.examples,
+        metrics=metrics,
+        unlike=unlike,
     )
     if headline in unlike or not have_predictions(ours, theirs):
         return comparison

@@ -34,6 +34,18 @@ class Leaderboard(Record):
     settings: dict[str, str] = later({})
     """The metrics' settings that all the runs share."""
 
+    def _repr_html_(self) -> str:
+        return _Leaderboards([self])._repr_html_()
+
+
+class _Leaderboards(list[Leaderboard]):
+    """A list of boards that a notebook can display."""
+
+    def _repr_html_(self) -> str:
+        from bench_harness._views.notebook import leaderboards_html
+
+        return leaderboards_html(self)
+
 
 def leaderboard(
     *tasks: str | Path,
@@ -59,7 +71,7 @@ def leaderboard(
     own = list_runs() if runs is None else list(runs)
     measured = list_runs(shipped("results")) if project else []
     names = list(map(str, tasks)) or [run.record.task for run in own or measured]
-    boards = []
+    boards = _Leaderboards()
     for task in dict.fromkeys(names):
         card = _card(task, own + measured, registry)
         mine = _rankable(own, card, split)

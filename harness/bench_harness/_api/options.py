@@ -28,8 +28,8 @@ def option(
             (`answers`), or neither (`nothing`).
         since: The release that added it, if its component was in use before. The first release of `bench` put every
             option in its keys, and this lets what it stored still be found.
-        sensitive: Whether it lets code run, or says where data and keys are sent. `bench rerun` does not take such an
-            option from somebody else's run unless the user repeats it.
+        sensitive: Whether it lets code run, or says where data and keys are sent. `bench rerun` takes such an
+            option from a stored run only with `--trust`.
         limits: Pydantic's limits, such as `ge=1`.
     """
     declaration: dict[str, Any] = {"affects": affects, "since": since, "sensitive": sensitive}

@@ -24,3 +24,6 @@ RECORDED_LIBRARIES = {
     "peft": "peft",
 }
 """Each module whose version a run records if it was imported, with its distribution."""
+
+CARD_OPTION = "task.split_seed"
+"""Only a task from a card had this option. Its runs recorded the task's name, and not the card's file."""

@@ -22,10 +22,10 @@ from bench_harness._engine.predicting import Transcript
 from bench_harness._engine.task_data import TaskData
 from bench_harness._plugins.context import Built
 from bench_harness._stats.bootstrap import MIN_GROUPS, Measured, measure
-from bench_harness._store.commands import without_secrets
 from bench_harness._store.lines import check_storable, needs_format_2, run_files
 from bench_harness._store.records import RunRecord, stored_card
 from bench_harness._store.runs import Run, check_runs_folder, save_run
+from bench_harness._store.secrets import without_secrets
 from bench_harness._util.errors import UserError, log
 from bench_harness._util.folders import runs_dir
 from bench_harness._util.memory import in_bulk

@@ -9,6 +9,7 @@ from bench_harness._api.options import section, shareable
 from bench_harness._engine.keys import changed_options
 from bench_harness._plugins.context import Built, Context
 from bench_harness._store.records import Definition
+from bench_harness._store.secrets import without_secrets
 from bench_harness._util.errors import UserError, unknown
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def definitions(metrics: Metrics) -> dict[str, Definition]:
 
 def _definition(name: str, built: "Built[Metric]") -> Definition:
     options = changed_options(built.options, "training", "answers")
-    return Definition(metric=name, revision=built.entry.revision, options=shareable(options))
+    return Definition(metric=name, revision=built.entry.revision, options=without_secrets(shareable(options)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,17 +11,36 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bench_harness._util.folders import cache_dir
+from bench_harness._util.folders import cache_dir, runs_dir
+from bench_harness._util.yaml import Record
+
+
+class Note(Record):
+    """What an entry is for, and who has used it."""
+
+    about: str = ""
+    weights: str = ""
+    """For the answers of a fitted model, this names its training."""
+    runs_folders: tuple[str, ...] = ()
+    """Projects share the cache, so pruning must look in each of these for the runs that need the entry."""
 
 
 def cache_lock() -> FileLock:
-    """Held while a claim is made and while entries are pruned, so that neither overtakes the other."""
+    """The lock that is held while a claim is made or entries are pruned, so that neither overtakes the other."""
     return FileLock(cache_dir() / "claims" / "all.lock")
 
 
 def note_file(key: str) -> Path:
     """The file that says what an entry is for. It is written at each use, so its time is that of the last."""
     return cache_dir() / "notes" / f"{key}.json"
+
+
+def read_note(key: str) -> Note:
+    """An entry's note. The first release wrote none, so it may be empty."""
+    try:
+        return Note.model_validate(json.loads(note_file(key).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return Note()
 
 
 @contextmanager
@@ -34,7 +53,9 @@ def claim(entry: Path, *, about: str, weights: str = "") -> Iterator[None]:
             held.callback(_forget, own_file)
             held.enter_context(FileLock(own_file))
             note_file(key).parent.mkdir(exist_ok=True)
-            note_file(key).write_text(json.dumps({"about": about, "weights": weights}), encoding="utf-8")
+            folders = dict.fromkeys([*read_note(key).runs_folders, str(runs_dir().resolve())])
+            note = Note(about=about, weights=weights, runs_folders=tuple(folders))
+            note_file(key).write_text(json.dumps(note.model_dump()), encoding="utf-8")
         yield
 
 

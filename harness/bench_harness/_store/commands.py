@@ -1,85 +1,109 @@
-"""The choices that made a stored run, and the command that has them."""
+"""The command that made a stored run, as it would be typed here and today."""
 
 import json
-import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from bench_harness._api import released
+from bench_harness._store.paths import NamedPath, find_card, looks_like_a_path, with_texts_replaced
 from bench_harness._store.records import Invocation, RunRecord
-from bench_harness._util.text import printable
-
-SECRET = "(secret)"
-"""What a record has in place of a key or a password."""
-
-_SECRET_NAME = r"(?:(?:[\w-]*[_-])?(?:api[_-]?key|password|secret|(?:access|auth|api|hf)[_-]token)|token|authorization)"
-_SECRET_IN_JSON = re.compile(rf'("{_SECRET_NAME}"\s*:\s*")(?:[^"\\]|\\.)+', re.IGNORECASE)
 
 
-def without_secrets(value: Any) -> Any:
-    """Options with `SECRET` for any text that is named as a key or a password is, in JSON text too."""
-    if isinstance(value, Mapping):
-        return {key: SECRET if _is_secret(key, part) else without_secrets(part) for key, part in value.items()}
-    if isinstance(value, str):
-        return _SECRET_IN_JSON.sub(rf"\1{SECRET}", value)
-    return value
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    """A command of `bench`. As a string, it is quoted for a shell such as bash or zsh."""
+
+    verb: str
+    """Either `run` or `score`."""
+    choices: Mapping[str, Any]
+    """The arguments of the function of that name, with the options under their dotted keys."""
+    plugins: Sequence[str]
+    disabled: Sequence[str]
+    lost: Sequence[tuple[str, str]]
+    """The files that cannot be found, each after the choice that named it."""
+
+    def __str__(self) -> str:
+        words = ["bench", self.verb]
+        for key, value in self.choices.items():
+            words += _words_for(key, value)
+        for plugin in self.plugins:
+            words += ["--plugin", plugin]
+        for name in self.disabled:
+            words += ["--disable", name]
+        return " ".join(map(_quoted, words))
 
 
-def _is_secret(key: Any, value: Any) -> bool:
-    is_named_so = re.fullmatch(_SECRET_NAME, str(key).rpartition(".")[2], re.IGNORECASE)
-    return bool(is_named_so and value and isinstance(value, str))
+def command_from(record: RunRecord, folder: Path, paths: Sequence[NamedPath]) -> Command:
+    """The command of the run in this folder, with each file that it named at the place where that is now."""
+    invocation = record.invocation or _former_invocation(record)
+    # A metric that was added later may have brought a plugin, and the first release named its plugins only there.
+    named = {Path(file).name for file in invocation.plugins}
+    unnamed = [name for name in record.versions if name.endswith(".py") and name not in named]
+    choices = {**_choices(record, invocation), "plugin": [*invocation.plugins, *unnamed]}
+    paths = [*paths, *(NamedPath.guessed("plugin", name) for name in unnamed)]
+    lost = []
+    if record.invocation is None:
+        paths += _former_paths(record, folder)
+        if released.CARD_OPTION in record.options:
+            if card := find_card(record.task, folder):
+                choices["task"] = card
+            else:
+                lost.append(("task", f"the card of {record.task}"))
+    for path in paths:
+        if found := path.find(folder):
+            choices[path.choice] = with_texts_replaced(choices.get(path.choice), {path.text: found})
+        else:
+            lost.append((path.choice, path.text))
+    plugins = choices.pop("plugin")
+    verb = "score" if record.is_scored_file else "run"
+    return Command(verb=verb, choices=choices, plugins=plugins, disabled=invocation.disabled, lost=lost)
 
 
-def invocation_of(record: RunRecord) -> Invocation:
-    """The run's invocation. The first release did not record one, so there it is worked out from the rest."""
-    if record.invocation:
-        return record.invocation
-    plugins = tuple(name for name in record.versions if name.endswith(".py"))
+def _former_invocation(record: RunRecord) -> Invocation:
+    """The first release did not record an invocation, so it is worked out from the rest of the record."""
     if record.is_scored_file:
-        return Invocation(task=record.task, file=record.model, plugins=plugins)
-    return Invocation(
-        task=record.task, prompter=record.prompter, model=record.model, train=record.trained, plugins=plugins
-    )
+        return Invocation(task=record.task, file=record.model)
+    return Invocation(task=record.task, prompter=record.prompter, model=record.model, train=record.trained)
 
 
-def choices_of(record: RunRecord) -> dict[str, Any]:
-    """The arguments of `run` or of `score` that made a run, with its options under their dotted keys.
-
-    They name the prompter, the model and the split even where the user did not, since defaults can change.
-    """
-    typed = invocation_of(record)
-    choices: dict[str, Any] = {"task": typed.task}
+def _former_paths(record: RunRecord, folder: Path) -> Iterator[NamedPath]:
+    """The first release did not say which texts were paths, so those count that look like one and lead to a file."""
     if record.is_scored_file:
-        choices |= {"file": typed.file, "reader": record.options.get("reader"), "column": typed.column}
-        if typed.id_column != "id":
-            choices["id_column"] = typed.id_column
+        yield NamedPath.guessed("file", record.model)
+        return
+    for choice, value in {"model": record.model, **record.set_by_user}.items():
+        if isinstance(value, str) and looks_like_a_path(value):
+            path = NamedPath.guessed(choice, value)
+            if path.find(folder):
+                yield path
+
+
+def _choices(record: RunRecord, invocation: Invocation) -> dict[str, Any]:
+    """The choices name the prompter, the model and the split even where the user did not, since defaults can change."""
+    choices: dict[str, Any] = {"task": invocation.task}
+    if record.is_scored_file:
+        choices |= {"file": invocation.file, "reader": record.options.get("reader"), "column": invocation.column}
+        if invocation.id_column != "id":
+            choices["id_column"] = invocation.id_column
     else:
-        choices |= {"prompter": typed.prompter, "model": typed.model, "train": typed.train, "seed": record.seed}
+        choices |= {"prompter": invocation.prompter, "model": invocation.model}
+        choices |= {"train": invocation.train, "seed": record.seed}
     choices |= {"split": record.split, "sample": record.sample, "limit": record.limit, "name": record.name}
     choices["metrics"] = [name for name in record.metric_names if name not in record.card.metric_names]
     choices = {key: value for key, value in choices.items() if value}
-    if record.shots or typed.shots is not None:
+    if record.shots or invocation.shots is not None:
         choices["shots"] = record.shots
-    if not typed.cache:
+    if not invocation.cache:
         choices["cache"] = False
     return choices | record.set_by_user
 
 
-def command_line(verb: str, choices: Mapping[str, Any], plugins: Sequence[str], disabled: Sequence[str]) -> str:
-    """The command for these choices, quoted for a POSIX shell."""
-    words = ["bench", verb]
-    for key, value in choices.items():
-        words += _words_for(key, value)
-    for plugin in plugins:
-        words += ["--plugin", plugin]
-    for name in disabled:
-        words += ["--disable", name]
-    return " ".join(map(quoted, words))
-
-
 def _words_for(key: str, value: Any) -> list[str]:
     flag = "--" + key.replace("_", "-")
-    if key in ("task", "file", "run"):
+    if key in ("task", "file"):
         return [f"./{value}" if value.startswith("-") else value]
     if "." in key:
         return ["-o", f"{key}={as_typed(value)}"]
@@ -101,10 +125,16 @@ def as_typed(value: Any) -> str:
     return str(value)
 
 
-def quoted(word: str) -> str:
-    """A word for a shell. One with characters that could steer a terminal has its bytes spelt out, as in `$'\\x1b'`."""
-    if printable(word) == word:
+def _quoted(word: str) -> str:
+    """A word for a shell, on one line. Line breaks and other control characters are spelt out, as in `$'a\\nb'`."""
+    if word.isprintable():
         return shlex.quote(word)
-    encoded = word.encode(errors="surrogateescape")
-    spelt = (chr(byte) if 32 <= byte < 127 and chr(byte) not in "'\\!" else f"\\x{byte:02x}" for byte in encoded)
-    return f"$'{''.join(spelt)}'"
+    return f"$'{''.join(map(_spelt, word))}'"
+
+
+def _spelt(character: str) -> str:
+    if character == "\n":
+        return r"\n"
+    if character.isprintable() and character not in "'\\!":
+        return character
+    return "".join(rf"\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))

@@ -11,7 +11,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from bench_harness._api.options import shareable
+from bench_harness._util.errors import UserError
 from bench_harness._util.folders import runs_dir
+from bench_harness._util.yaml import MAX_BYTES, parse_yaml, read_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,18 +38,41 @@ class NamedPath:
             path = os.path.abspath(typed)
         return cls(choice=choice, text=prefix + text, path=path, prefix=prefix)
 
+    @classmethod
+    def guessed(cls, choice: str, text: str) -> "NamedPath":
+        """The entry for a path that a run did not note. It was most likely typed beside the runs folder."""
+        return cls(choice=choice, text=text, path=os.path.join(os.pardir, text))
+
     def find(self, run_folder: Path) -> str | None:
         """What to type for it today, or `None` if it is neither where it was, nor here, nor beside the run."""
         typed = self.text.removeprefix(self.prefix)
         holder = run_folder.resolve().parent
         name = PurePath(typed).name
-        places = [os.path.normpath(holder / self.path), typed, holder.parent / typed, holder / name, run_folder / name]
-        found = next(filter(os.path.exists, places), None)
+        as_it_was = Path(os.path.normpath(holder / self.path))
+        places = [as_it_was, Path(typed), holder.parent / typed, holder / name, run_folder / name]
+        found = next((place for place in places if os.path.exists(place)), None)
         if found is None:
             return None
         if looks_like_a_path(typed) and os.path.exists(typed) and os.path.samefile(typed, found):
             return self.text
         return self.prefix + os.path.abspath(found)
+
+
+def find_card(task: str, run_folder: Path) -> str | None:
+    """The only card of this name that lies beside the run's folder of runs or, failing that, in the current folder."""
+    for folder in (run_folder.resolve().parent.parent, Path.cwd()):
+        cards = [file for file in folder.glob("*.y*ml") if _name_in(file) == task]
+        if len(cards) == 1:
+            return cards[0].name if folder == Path.cwd() else str(cards[0])
+    return None
+
+
+def _name_in(file: Path) -> object:
+    try:
+        content, _ = parse_yaml(read_text(file, max_bytes=MAX_BYTES), str(file))
+    except UserError:
+        return None
+    return content.get("name") if isinstance(content, dict) else None
 
 
 def looks_like_a_path(text: str) -> bool:

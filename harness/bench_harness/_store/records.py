@@ -50,12 +50,10 @@ class Invocation(Record):
     plugins: tuple[str, ...] = later(())
     """The files of `--plugin`."""
     disabled: tuple[str, ...] = later(())
-    pooled: tuple[dict[str, Any], ...] = later(())
-    """For a pooled run: the choices that tell each of its runs from the others."""
 
 
 class RunRecord(Record):
-    """What was run, on what, and with which result. `docs/runs.md` describes each field."""
+    """What was run, on what, and with which result. `docs/run-files.md` describes each field."""
 
     model_config = ConfigDict(extra="ignore", protected_namespaces=())
 
@@ -126,6 +124,8 @@ class RunRecord(Record):
     invocation: Invocation | None = later(None)
     revisions: dict[str, str] = later({})
     """Those of the task, the prompter and the model, under keys such as `model logreg`."""
+    pooled: tuple[str, ...] = later(())
+    """The ids of the runs whose predictions this one scores together."""
 
     @property
     def is_scored_file(self) -> bool:

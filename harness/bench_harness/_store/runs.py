@@ -15,12 +15,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import ValidationError
 
 from bench_harness._api.data import Example, Prediction
+from bench_harness._store.commands import Command, command_from
+from bench_harness._store.frames import rows_of
 from bench_harness._store.lines import document_from, example_from, prediction_from, with_verdict
+from bench_harness._store.paths import NamedPath
 from bench_harness._store.records import FORMAT, Estimate, RunRecord
-from bench_harness._util.errors import UserError, log, some, unknown
+from bench_harness._util.errors import UserError, import_extra, log, some, unknown
 from bench_harness._util.folders import runs_dir
 
 if TYPE_CHECKING:
+    import pandas
+
     from bench_harness._api.metric import Outcomes
 
 T = TypeVar("T")
@@ -89,6 +94,28 @@ class Run:
         record = self.record
         return Outcomes.of(self.examples, self.predictions, threshold=record.threshold, cut_group=record.cut_group)
 
+    @property
+    def command(self) -> str:
+        """The command that makes this run, quoted for a shell. It is empty for a run that pools others."""
+        return "" if self.record.pooled else str(command_of(self))
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each example. This needs the extra `pandas`.
+
+        The columns are `id`, `group`, `input_NAME` and `tag_NAME` for each input and tag, `prediction`, `gold`,
+        `correct`, `valid`, and `score_LABEL` for each label that has scores. Where each example has labels of its own,
+        the scores are in one column, `scores`. A run on an unlabelled split lacks `gold` and `correct`.
+
+        A prediction is a label, or `None` if there is none. It is a bool for a binary task, a list for a many-of task,
+        and JSON for a structured one. So is the gold, but that of a text task is a list of the accepted answers.
+        """
+        return import_extra("pandas", extra="pandas").DataFrame(rows_of(self))
+
+    def _repr_html_(self) -> str:
+        from bench_harness._views.notebook import run_html
+
+        return run_html(self)
+
     def as_json(self) -> dict[str, Any]:
         """The record and the folder, as `bench show --json` prints them."""
         return {**self.record.model_dump(mode="json"), "path": str(self.path)}
@@ -107,6 +134,12 @@ class Run:
         if count and len(rows) != count:
             raise UserError(f"{path} is damaged: it has {len(rows):,} lines for {count:,} examples.")
         return rows
+
+
+def command_of(run: Run) -> Command:
+    """The command that made a run, with its files at the places where they are now."""
+    paths = run._read("paths", lambda line: NamedPath(**line), optional=True)
+    return command_from(run.record, run.path, paths)
 
 
 def _resamples_from(line: Mapping[str, Any]) -> tuple[str, Sequence[float | None]]:
@@ -212,11 +245,18 @@ def load_run(run: str | Path | Run) -> Run:
     """A run by its path, its id, a unique prefix of that, or its name (the newest of that name)."""
     if isinstance(run, Run):
         return run
+    folder = folder_of(run)
+    return _open(folder) if folder else _find(str(run))
+
+
+def folder_of(run: str | Path | Run) -> Path | None:
+    """The folder of a run that is given by its path or its whole id. The run may be damaged."""
+    if isinstance(run, Run):
+        return run.path
+    if run == "":  # An unset variable in a script must not stand for the current folder, or for any unnamed run.
+        raise UserError("the run's name is empty.")
     path = Path(run).parent if Path(run).name == "run.json" else Path(run)
-    for folder in (path, runs_dir() / path):
-        if (folder / "run.json").exists():
-            return _open(folder)
-    return _find(str(run))
+    return next((folder for folder in (path, runs_dir() / path) if os.path.exists(folder / "run.json")), None)
 
 
 def _find(wanted: str) -> Run:

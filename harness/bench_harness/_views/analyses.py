@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from rich.text import Text
+
 from bench_harness._analysis.comparing import Comparison, SliceChange, have_predictions
 from bench_harness._analysis.protocols import caveat_of, describe_settings
 from bench_harness._plugins.registry import Registry
@@ -9,6 +11,7 @@ from bench_harness._stats.averages import spread_of
 from bench_harness._stats.significance import Change
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import some
+from bench_harness._util.text import counted
 from bench_harness._views.numbers import amount, p_value, scale_of, signed_span, span, title_of, with_unit
 from bench_harness._views.runs import run_summary
 from bench_harness._views.terminal import Parts, estimate_cell, over_values, table, text
@@ -24,27 +27,54 @@ MOST_AXES = 3
 
 def comparison(found: Comparison, first: Run, second: Run) -> Parts:
     """Each number's difference, the labels and slices that moved most, and the examples that changed sides."""
-    yield text(f"A: {first.record.system} ({first.id})\nB: {second.record.system} ({second.id})", "bold")
-    yield f"{first.record.task} {first.record.split}, {found.examples:,} examples in {first.record.groups:,} groups"
-    rows = []
-    for name, change in found.metrics.items():
-        title = with_unit(name, change.unit)
-        rows.append([title, amount(change.first, change.unit), amount(change.second, change.unit), *_test(change)])
-    yield table(["metric", "A", "B", "A-B", "95% interval", "p"], rows)
+    record = first.record
+    yield _sides(found)
+    yield f"{record.task} {record.split}, {counted(found.examples, 'example')} in {counted(record.groups, 'group')}"
+    yield from _numbers(found)
     yield from _settings(first, second)
-    for why in dict.fromkeys(found.unlike.values()):
-        names = [name for name in found.unlike if found.unlike[name] == why]
-        yield f"Not compared, since the runs define them otherwise: {some(names)}. {why}."
-    yield from _moves("labels", found.labels, [move.slice for move in found.labels])
-    yield from _moves("slices", found.slices, [f"{move.by}: {move.slice}" for move in found.slices])
+    yield from _all_moves(found)
     yield ""
     if first.columns[-1] in found.unlike:
         yield "The runs define their headline otherwise, so only the other metrics compare."
     elif not have_predictions(first, second):
         yield "One of the runs has no predictions, so only the metrics compare."
     else:
-        yield from _examples("fixed (right in A alone)", found.fixed)
-        yield from _examples("broken (right in B alone)", found.broken)
+        yield from _changed_sides(found)
+
+
+def comparison_alone(found: Comparison) -> Parts:
+    """What can be shown of a comparison without its runs."""
+    yield _sides(found)
+    yield counted(found.examples, "example")
+    yield from _numbers(found)
+    yield from _all_moves(found)
+    if found.fixed or found.broken:
+        yield from _changed_sides(found)
+
+
+def _sides(found: Comparison) -> Text:
+    return text(f"A: {found.systems[0]} ({found.first})\nB: {found.systems[1]} ({found.second})", "bold")
+
+
+def _numbers(found: Comparison) -> Parts:
+    rows = []
+    for name, change in found.metrics.items():
+        title = with_unit(name, change.unit)
+        rows.append([title, amount(change.first, change.unit), amount(change.second, change.unit), *_test(change)])
+    yield table(["metric", "A", "B", "A-B", "95% interval", "p"], rows)
+    for why in dict.fromkeys(found.unlike.values()):
+        names = [name for name in found.unlike if found.unlike[name] == why]
+        yield f"Not compared, since the runs define them otherwise: {some(names)}. {why}."
+
+
+def _all_moves(found: Comparison) -> Parts:
+    yield from _moves("labels", found.labels, [move.slice for move in found.labels])
+    yield from _moves("slices", found.slices, [f"{move.by}: {move.slice}" for move in found.slices])
+
+
+def _changed_sides(found: Comparison) -> Parts:
+    yield from _examples("fixed (right in A alone)", found.fixed)
+    yield from _examples("broken (right in B alone)", found.broken)
 
 
 def _test(change: Change) -> list[str]:
@@ -154,13 +184,13 @@ def dry_run(result: SweepResult) -> Parts:
     """The work that each unfinished cell would take."""
     everything = [cell.choices for cell in result.cells]
     waiting = [cell for cell in result.cells if cell.work]
-    counted = list(dict.fromkeys(key for cell in waiting for key in cell.work if key != "fits"))
+    kinds = list(dict.fromkeys(key for cell in waiting for key in cell.work if key != "fits"))
     rows = []
     for cell in waiting:
-        counts = [f"{cell.work[key]:,}" if key in cell.work else "" for key in counted]
+        counts = [f"{cell.work[key]:,}" if key in cell.work else "" for key in kinds]
         rows.append([describe(differing(cell.choices, everything)), *counts, "yes" if cell.work["fits"] else ""])
     if rows:
-        yield table(["cell", *(key.replace("_", " ") for key in counted), "fits"], rows)
+        yield table(["cell", *(key.replace("_", " ") for key in kinds), "fits"], rows)
     queries = sum(cell.work["queries"] for cell in waiting)
     fits = sum(cell.work["fits"] for cell in waiting)
     finished = sum(cell.reused for cell in result.cells)

@@ -1,4 +1,4 @@
-"""What is installed, which runs are stored, and what a task's data holds."""
+"""What is installed, and what a task's data holds."""
 
 import json
 from collections.abc import Mapping
@@ -6,8 +6,6 @@ from typing import Any
 
 from bench_harness._api.options import Options
 from bench_harness._plugins.registry import KINDS, Entry, Plugin, Registry
-from bench_harness._store.runs import Run, list_runs, with_sound_resamples
-from bench_harness._views.numbers import amount
 from bench_harness._views.terminal import Parts, set_apart, table, text
 
 CHARACTERS_SHOWN = 600
@@ -90,22 +88,6 @@ def plugins(registry: Registry) -> Parts:
     """Each plugin, with its version and whether it is loaded."""
     rows = [(plugin.name, plugin.distribution, plugin.version, state) for plugin, state in registry.plugins.items()]
     yield table(["plugins", "distribution", "version", "state"], sorted(rows), left=range(4))
-
-
-def runs() -> Parts:
-    """The runs in the runs folder, each with its headline number."""
-    rows = [
-        (run.id, f"{run.record.task} {run.record.split}", run.record.system, f"{run.record.examples:,}", _score(run))
-        for run in with_sound_resamples(list_runs())
-    ]
-    yield table(["run", "task", "system", "examples", "score"], rows, left=(1, 2))
-
-
-def _score(run: Run) -> str:
-    if not run.columns:
-        return "unlabelled"
-    estimate = run.metrics[run.columns[-1]]
-    return f"{amount(estimate.value, estimate.unit)} {estimate.unit}".strip()
 
 
 def data_statistics(found: Mapping[str, Any]) -> Parts:

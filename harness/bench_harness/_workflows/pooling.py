@@ -65,6 +65,8 @@ def _shared_facts(records: Sequence[RunRecord], axes: Sequence[str]) -> dict[str
         "task_changes": (*kept_changes, *(f"{axis}={POOLED}" for axis in axes if axis.startswith("task."))),
         "system_fingerprint": digest([record.system_fingerprint for record in records]),
         "former_fingerprint": "",
+        "invocation": None,
+        "pooled": tuple(record.id for record in records),
         "remarks": (*first.remarks, f"It pools the runs {', '.join(record.id for record in records)}."),
         "counts": _summed(record.counts for record in records),
         "failures": _summed(record.failures for record in records),

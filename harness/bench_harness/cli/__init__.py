@@ -11,13 +11,13 @@ from typing_extensions import override
 
 from bench_harness._util.errors import UserError, is_first_process, log
 from bench_harness._util.text import printable
-from bench_harness.cli import analysing, browsing, flags, running, scoring
+from bench_harness.cli import analysing, browsing, flags, keeping, running, scoring
 from bench_harness.cli.plugged import PluggedGroup
 
 
 @click.group(
     cls=PluggedGroup,
-    commands=[*running.COMMANDS, *scoring.COMMANDS, *analysing.COMMANDS, *browsing.COMMANDS],
+    commands=[*running.COMMANDS, *scoring.COMMANDS, *analysing.COMMANDS, *keeping.COMMANDS, *browsing.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="bench-harness", prog_name="bench")

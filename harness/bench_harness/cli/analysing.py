@@ -100,9 +100,11 @@ def _show_run(run: "harness.Run", as_json: bool) -> None:
     from bench_harness._views import runs, terminal
 
     if as_json:
-        flags.print_json(run.as_json())
-    else:
-        terminal.show(*runs.run_details(run, flags.registry()))
+        flags.print_json({**run.as_json(), "command": run.command})
+        return
+    terminal.show(*runs.run_details(run, flags.registry()))
+    if run.command:
+        click.echo(f"\n{run.command}")  # The console would wrap it, and then it could not be pasted.
 
 
 def _show_slices(run: "harness.Run", asked: _Showing) -> None:

@@ -9,6 +9,7 @@ from bench_harness._plugins.registry import KINDS
 from bench_harness._util.errors import log, unknown
 from bench_harness._util.memory import short_lived
 from bench_harness.cli import flags
+from bench_harness.cli.keeping import print_runs
 
 if TYPE_CHECKING:
     from bench_harness._engine.task_data import TaskData
@@ -37,7 +38,7 @@ def list_(what: str | None, name: str | None) -> None:
     elif kind == "plugin":
         terminal.show(*catalogue.plugins(flags.registry()))
     elif kind == "run":
-        terminal.show(*catalogue.runs())
+        print_runs(as_json=False)
     elif kind == "option":
         _list_core_options()
     elif kind == "recipe":

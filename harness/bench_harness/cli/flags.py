@@ -106,6 +106,9 @@ limit = click.option(
 )
 name = click.option("--name", help="The run's name in leaderboards.")
 metrics = names("--metrics", help="Metrics to measure besides the task's own.")
+no_cache = click.option(
+    "--no-cache", "cache", flag_value=False, default=None, help="Neither read nor keep cached answers."
+)
 choices = together(
     click.argument("task"),
     click.option("--prompter", help="By default one that suits the task and the model."),
@@ -120,5 +123,5 @@ choices = together(
     options,
     click.option("--config", metavar="FILE", help="A YAML file of these choices. Flags win."),
     sample,
-    click.option("--no-cache", "cache", flag_value=False, default=None, help="Neither read nor keep cached answers."),
+    no_cache,
 )

@@ -1,4 +1,4 @@
-"""Commands that run models: `run`, `prompts` and `sweep`."""
+"""Commands that run models: `run`, `rerun`, `prompts` and `sweep`."""
 
 import json
 from collections.abc import Mapping
@@ -68,6 +68,27 @@ def _print_suite(name: str, result: "harness.SweepResult", *, as_json: bool, dry
 
 
 @click.command()
+@click.argument("run")
+@click.option("--task", metavar="FILE", help="The task's file, if it is not where it was.")
+@click.option("--model", metavar="FOLDER", help="The model's folder, if it is not where it was.")
+@click.option("--file", metavar="FILE", help="The file that `bench score` read, if it is not where it was.")
+@click.option("--trust", is_flag=True, help="Let the run load code, and say where your data and keys are sent.")
+@flags.together(flags.name, flags.options, flags.no_cache, flags.as_json, flags.common)
+def rerun(run: str, as_json: bool, **choices: Any) -> None:
+    """Make a RUN again, even from somebody else's folder, and say what differs here."""
+    from bench_harness._views import keeping, terminal
+
+    result = harness.rerun(run, registry=flags.registry(), **choices)
+    if not is_first_process():
+        return
+    if as_json:
+        flags.print_json(result.as_json())
+    else:
+        print_run(result.run, as_json=False)
+        terminal.show(*keeping.rerun_differences(result))
+
+
+@click.command()
 @flags.together(flags.choices, flags.as_json, flags.common)
 def prompts(task: str, as_json: bool, **choices: Any) -> None:
     """Print what the model would be asked, as it would see it."""
@@ -131,4 +152,4 @@ def _print_slices(result: "harness.SweepResult", registry: "harness.Registry") -
                 harness.log.warning("no slices by %s: %s", by, error)
 
 
-COMMANDS = (run, prompts, sweep)
+COMMANDS = (run, rerun, prompts, sweep)
