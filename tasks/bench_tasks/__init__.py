@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import click
-
 from bench_harness import Component, hookimpl
 from bench_tasks import attributes, coref, own, schemas, suites, tracking
-from bench_tasks.coref.command import export_clusters
 
 
 @hookimpl
@@ -20,9 +17,3 @@ def bench_tasks() -> list[Component[Any]]:
         *tracking.COMPONENTS,
         *suites.COMPONENTS,
     ]
-
-
-@hookimpl
-def bench_commands() -> list[click.Command]:
-    """The commands that the families add."""
-    return [export_clusters]

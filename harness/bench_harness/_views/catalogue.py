@@ -6,6 +6,7 @@ from typing import Any
 
 from bench_harness._api.options import Options
 from bench_harness._plugins.registry import KINDS, Entry, Plugin, Registry
+from bench_harness._store.commands import as_typed
 from bench_harness._views.terminal import Parts, set_apart, table, text
 
 CHARACTERS_SHOWN = 600
@@ -18,12 +19,10 @@ def usage_of(entry: Entry) -> str:
 
 
 def default_of(value: Any) -> str:
-    """An option's value as it would be typed after `-o`."""
+    """An option's default as it would be typed after `-o`, with commas between the words of a list."""
     if isinstance(value, tuple):
         return ",".join(map(str, value)) or "[]"
-    if value is None or isinstance(value, bool):
-        return str(value).lower()
-    return str(value)
+    return as_typed(value)
 
 
 def everything(registry: Registry) -> Parts:

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from bench_harness._api.data import Example, documents_of
+from bench_harness._engine.shots import question_of
 from bench_harness._engine.task_data import TaskData
 from bench_harness._store.lines import document_line, example_line
 from bench_harness._util.errors import log, some
@@ -47,14 +48,14 @@ def _counts(examples: Sequence[Example], names: Sequence[str]) -> dict[str, Any]
 
 def _warn_of_overlap(splits: Mapping[str, Sequence[Example]]) -> None:
     groups = {name: {example.group for example in examples} for name, examples in splits.items()}
-    texts = {name: {hash(example.item.text) for example in examples} for name, examples in splits.items()}
+    questions = {name: set(map(question_of, examples)) for name, examples in splits.items()}
     for first, second in combinations(splits, 2):
         if shared := sorted(groups[first] & groups[second]):
             log.warning(
                 "%s and %s share %d groups, which flatters scores: %s", first, second, len(shared), some(shared)
             )
-        if repeated := len(texts[first] & texts[second]):
-            log.info("%d inputs of %s are in %s too", repeated, second, first)
+        if repeated := len(questions[first] & questions[second]):
+            log.info("%d questions of %s are in %s too", repeated, second, first)
 
 
 def export_lines(data: TaskData, split: str | None, *, documents: bool) -> Iterator[dict[str, Any]]:

@@ -10,9 +10,11 @@ from typing import Any
 
 from bench_harness._api.data import Example, Prediction
 from bench_harness._api.options import section
+from bench_harness._api.task import Writer
 from bench_harness._plugins.context import Context
 from bench_harness._plugins.registry import Registry
-from bench_harness._store.runs import Run, load_run
+from bench_harness._store.records import RunRecord
+from bench_harness._store.runs import Run, command_of, load_run
 from bench_harness._util.errors import UserError, log, unknown
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -27,6 +29,7 @@ def export(
     columns: Sequence[str] = (),
     scores: bool = False,
     writer: str | None = None,
+    gold: bool = False,
     force: bool = False,
     registry: Registry | None = None,
 ) -> Path:
@@ -39,7 +42,8 @@ def export(
         file: Where to write. Its suffix says how: `.csv`, `.tsv` or `.jsonl`.
         columns: The names of the two columns. By default `id`, and `prediction` or, for structures, `structure`.
         scores: Whether to add each label's score.
-        writer: One of the task's writers, for a format of its own. This needs the task and its data.
+        writer: One of the task's writers, for a format of its own. This needs the task's plugin or card.
+        gold: Whether to write the gold instead of the predictions, as the key for another scorer.
         force: Whether a file that is there may be replaced.
         registry: Where the task is looked up for `writer`. By default, the installed plugins.
 
@@ -53,35 +57,49 @@ def export(
     path = Path(file)
     if path.exists() and not force:
         raise UserError(f"{path} is there already. Give another name, or add --force to replace it.")
+    predictions = _gold_of(stored) if gold else stored.predictions
     try:
         if writer is None:
-            path.write_text(_content(stored, path.suffix.lower(), columns, scores), encoding="utf-8", newline="")
+            content = _content(stored, predictions, path.suffix.lower(), columns, scores)
+            path.write_text(content, encoding="utf-8", newline="")
         elif columns or scores:
             raise UserError(f"the writer {writer} has a format of its own, so it takes no --columns and no --scores.")
         else:
-            _write_with(writer, stored, path, registry or Registry())
+            write = _writer_named(writer, stored, registry or Registry())
+            write(path, stored.examples, predictions)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}.") from error
-    _warn_of_gaps(stored)
+    _warn_of_gaps(stored.record, predictions)
     return path
 
 
-def _write_with(writer: str, run: Run, path: Path, registry: Registry) -> None:
+def _gold_of(run: Run) -> list[Prediction]:
+    if not run.record.labelled:
+        raise UserError(f"the run {run.id} is on a split that has no labels, so it has no gold.")
+    return [Prediction(id=example.id, labels=example.labels, structure=example.structure) for example in run.examples]
+
+
+def _writer_named(name: str, run: Run, registry: Registry) -> Writer:
     record = run.record
-    task = Context(registry=registry, sample=record.sample).task(record.task, section(record.options, "task"))
+    task_name = record.task
+    if task_name.partition(":")[0] not in registry.names("task"):  # It is the name in a card, and the file is needed.
+        command = command_of(run)
+        if any(choice == "task" for choice, _ in command.lost):
+            raise UserError(f"a writer needs the card of {record.task}, which is not here or beside the run.")
+        task_name = command.choices["task"]
+    task = Context(registry=registry, sample=record.sample).task(task_name, section(record.options, "task"))
     writers = task.writers()
-    if writer not in writers:
-        raise unknown("writer", writer, writers, where=record.task)
-    writers[writer](path, run.examples, run.predictions)
+    if name not in writers:
+        raise unknown("writer", name, writers, where=record.task)
+    return writers[name]
 
 
-def _warn_of_gaps(run: Run) -> None:
-    record = run.record
+def _warn_of_gaps(record: RunRecord, predictions: Sequence[Prediction]) -> None:
     if record.limit:
         log.warning("the run was limited to %s examples, so the file lacks the others.", f"{record.limit:,}")
     if left_out := record.counts.get("unlabelled"):
         log.warning("the run left out %s examples that have no label, so the file lacks them.", f"{left_out:,}")
-    if invalid := sum(map(_says_nothing, run.predictions)):
+    if invalid := sum(map(_says_nothing, predictions)):
         log.warning("%s answers could not be read, and their predictions are empty.", f"{invalid:,}")
 
 
@@ -89,15 +107,17 @@ def _says_nothing(prediction: Prediction) -> bool:
     return prediction.invalid and not prediction.labels and prediction.structure is None
 
 
-def _content(run: Run, suffix: str, columns: Sequence[str], with_scores: bool) -> str:
+def _content(
+    run: Run, predictions: Sequence[Prediction], suffix: str, columns: Sequence[str], with_scores: bool
+) -> str:
     is_structured = run.record.card.kind == "structured"
     names = columns or ("id", "structure" if is_structured else "prediction")
     if len(names) != 2 or len(set(names)) != 2:
         raise UserError("--columns takes two names: that of the ids, and that of the predictions.")
-    if with_scores and not all(prediction.scores for prediction in run.predictions):
-        raise UserError(f"the run {run.id} has labels only. Leave out --scores.")
+    if with_scores and not all(prediction.scores for prediction in predictions):
+        raise UserError(f"there are only labels to write for the run {run.id}. Leave out --scores.")
     rows = []
-    for example, prediction in zip(run.examples, run.predictions, strict=True):
+    for example, prediction in zip(run.examples, predictions, strict=True):
         row = dict(zip(names, (example.id, _answer(example, prediction, run.record.spellings)), strict=True))
         if with_scores:
             row["scores"] = prediction.scores
@@ -105,7 +125,7 @@ def _content(run: Run, suffix: str, columns: Sequence[str], with_scores: bool) -
     if suffix in (".jsonl", ".jsonlines", ".ndjson"):
         return "".join(json.dumps(row) + "\n" for row in rows)
     if suffix not in _SEPARATORS:
-        raise UserError(f"cannot write '{suffix}' files. End the name in .csv, .tsv or .jsonl.")
+        raise UserError(f"cannot write '{suffix}' files. End the name in .csv, .tsv or .jsonl, or add --writer NAME.")
     if is_structured or (with_scores and not run.record.card.space.fixed):
         raise UserError("a table cannot hold these predictions. End the name in .jsonl.")
     return _as_table(rows, _SEPARATORS[suffix])

@@ -29,7 +29,8 @@ def score(task: str, file: str, as_json: bool, **choices: Any) -> None:
 @click.argument("file")
 @flags.names("--columns", help="Names for the columns of ids and of predictions, as in `--columns idx,label`.")
 @click.option("--scores", is_flag=True, help="Add each label's score.")
-@click.option("--writer", help="One of the task's writers, for a format of its own.")
+@click.option("--writer", help="One of the task's writers, for a format of its own, such as `clusters`.")
+@click.option("--gold", is_flag=True, help="Write the gold instead, as the key for another scorer.")
 @click.option("--force", is_flag=True, help="Replace FILE if it is there.")
 @flags.common
 def export(run: str, file: str, **choices: Any) -> None:

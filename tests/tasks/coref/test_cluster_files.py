@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bench_harness as bench
-from bench_tasks.coref.command import export_clusters
 from bench_tasks.coref.formats import read_documents
 from support import examples_of, write_card, write_lines
 
@@ -220,12 +219,15 @@ def test_documents_without_chains_are_unlabelled_and_need_predicted_mentions():
 
 def test_a_stored_run_is_exported_with_its_key():
     run = scored({"clusters": [[[0, 0], [5, 5]], [[6, 6]]]})
-    export_clusters.main([run.id, "response.jsonl"], standalone_mode=False)
-    export_clusters.main([run.id, "key.conll", "--gold"], standalone_mode=False)
+    bench.export(run, "response.jsonl", writer="clusters")
+    bench.export(run, "key.conll", writer="clusters", gold=True)
     assert json.loads(Path("response.jsonl").read_text()) == {**STORY, "clusters": [[[0, 0], [5, 5]], [[6, 6]]]}
     last_column = [line.split()[-1] for line in Path("key.conll").read_text().splitlines() if line.startswith("story")]
     assert last_column == ["(0)", "-", "(1|(0)", "1)", "-", "(1)", "-", "-"]
     with pytest.raises(bench.UserError, match="mentions that the task did not give"):
-        export_clusters.main([run.id, "response.csv"], standalone_mode=False)
+        bench.export(run, "response.csv", writer="clusters")
     with pytest.raises(bench.UserError, match="--force"):
-        export_clusters.main([run.id, "gold.jsonl"], standalone_mode=False)
+        bench.export(run, "gold.jsonl", writer="clusters")
+    Path("task.yaml").unlink()
+    with pytest.raises(bench.UserError, match="needs the card"):
+        bench.export(run, "another.conll", writer="clusters")

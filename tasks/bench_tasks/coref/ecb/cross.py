@@ -57,7 +57,8 @@ class CrossEntities(ClusterTask):
         if self._options.scope == "corpus":
             return [
                 "At corpus scope a split is one example, so there is no interval. For one, write the chains to a file "
-                "with `bench export-clusters`, and give it to `bench score` at topic scope. The scores are the same."
+                "with `bench export --writer clusters`, and give it to `bench score` at topic scope. "
+                "The scores are the same."
             ]
         return []
 
