@@ -38,7 +38,7 @@ class Comparison(Record):
     metrics: dict[str, Change]
     labels: tuple[SliceChange, ...] = ()
     slices: tuple[SliceChange, ...] = ()
-    """As `labels`: the largest difference first, among those with a support of ten or more."""
+    """This and `labels` have the largest difference first, and only slices with a support of ten or more."""
     fixed: tuple[str, ...] = ()
     """The examples that only the first run has right."""
     broken: tuple[str, ...] = ()

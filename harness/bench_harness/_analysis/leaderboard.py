@@ -180,7 +180,7 @@ class _BoardMaker:
     registry: Registry
 
     def boards(self, runs: Sequence[Run], published: Sequence[Published]) -> list[Leaderboard]:
-        """Those on the whole split come first. Others are shown only if they hold a user's run or a published row."""
+        """The boards on the whole split, and then any others that hold a user's run or a published row."""
         by_examples: dict[str, list[Run]] = {}
         for run in runs:
             by_examples.setdefault(run.record.data_fingerprint, []).append(run)

@@ -132,7 +132,7 @@ def _cell(row: Slice, column: Slice) -> Slice:
 
 
 def _in_both(first: Sequence[T] | None, second: Sequence[T] | None) -> Sequence[T] | None:
-    """`None` stands for all."""
+    """The rows or labels that two slices share. `None` stands for all of them."""
     if first is None:
         return second
     if second is None:

@@ -30,7 +30,7 @@ class Standing(Record):
     tied: bool = False
     """Whether a paired test, corrected by Holm's method, cannot tell it from the best."""
     runs: tuple[str, ...] = ()
-    """One for each seed."""
+    """The ids of the row's runs, one for each seed."""
     spread: float | None = None
     """The standard deviation over seeds of the number that ranks."""
     source: str = ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from bench_harness._util.folders import cache_dir
 
 MARKER = "checkpoint.json"
-"""Written last: a checkpoint folder without it is a training that has not finished."""
+"""This file is written last, so a checkpoint folder without it is a training that has not finished."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,10 @@ def checkpoint_folder(key: Key) -> Path:
 
 
 def _place(folder: Path, key: Key, suffix: str) -> Path:
-    """What has a former name keeps it, since runs and ensembles refer to it. An alias leads there from then on."""
+    """Where an entry lies. One that has its former name keeps that, since runs and ensembles refer to it.
+
+    An `.alias` file under today's name then leads there, so the former name is worked out only once.
+    """
     current = folder / f"{key.name}{suffix}"
     if current.exists():
         return current

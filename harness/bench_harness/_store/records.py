@@ -20,7 +20,7 @@ class Estimate(Record):
     high: float | None = None
     better: Literal["higher", "lower"] = "higher"
     unit: str = later("")
-    """Empty for a fraction, which is shown as a percentage."""
+    """The unit is empty for a fraction, which is shown as a percentage."""
 
 
 class Definition(Record):
@@ -37,14 +37,15 @@ class Invocation(Record):
     model_config = ConfigDict(extra="ignore")
 
     task: str
-    """As it was typed, so for a card this is its file. The next two are whole names too, with any prefix."""
+    """The task as it was typed, so for a card this is its file."""
     prompter: str = later("")
     model: str = later("")
+    """The model's whole name, with any prefix that was typed."""
     shots: int | None = later(None)
     train: bool = later(False)
     cache: bool = later(True)
     file: str = later("")
-    """For `bench score`, as are the next two."""
+    """The file that `bench score` read. `column` and `id_column` are its flags of those names."""
     column: str | None = later(None)
     id_column: str = later("id")
     plugins: tuple[str, ...] = later(())
@@ -75,7 +76,7 @@ class RunRecord(Record):
     metrics: dict[str, Estimate]
     per_label: dict[str, dict[str, float]] = {}
     threshold: float | None = None
-    """The one that was used, where scores were cut at one."""
+    """The threshold at which scores were cut, if they were."""
     counts: dict[str, int] = {}
     problems: dict[str, list[str]] = {}
     """What a file of predictions lacked, or had that could not be used."""
@@ -87,7 +88,7 @@ class RunRecord(Record):
     metric_names: tuple[str, ...]
     data_fingerprint: str
     system_fingerprint: str
-    """Equal for runs that differ in nothing but the seed and the examples being scored."""
+    """A hash that runs share if they differ in nothing but the seed and the examples being scored."""
     model_facts: dict[str, Any] = {}
     training: dict[str, Any] = {}
     versions: dict[str, str] = {}
@@ -112,7 +113,7 @@ class RunRecord(Record):
     invalid_causes: dict[str, int] = later({})
     """The answers that could not be read, by cause."""
     error_kinds: tuple[str, ...] = later(())
-    """The card's field of this name, as are the next two."""
+    """This, `slices` and `spellings` are the card's fields of these names."""
     slices: tuple[str, ...] = later(())
     spellings: dict[str, Any] = later({})
     implicit_prompter: bool | None = later(None)
@@ -123,7 +124,7 @@ class RunRecord(Record):
     """A hash of all that the run holds, by which a sweep knows a finished cell."""
     invocation: Invocation | None = later(None)
     revisions: dict[str, str] = later({})
-    """Those of the task, the prompter and the model, under keys such as `model logreg`."""
+    """The revisions of the task, the prompter and the model, under keys such as `model logreg`."""
     pooled: tuple[str, ...] = later(())
     """The ids of the runs whose predictions this one scores together."""
 

@@ -59,7 +59,7 @@ def sheets(boards: Sequence[Leaderboard], *, side_by_side: bool) -> list[Sheet]:
 
 
 def _sheet(boards: Sequence[Leaderboard]) -> Sheet:
-    """Three boards or more show only the numbers that rank."""
+    """One sheet with the columns of these boards. Of three boards or more, it has only the numbers that rank."""
     shown = [(board, name) for board in boards for name in board.columns if len(boards) < 3 or name == board.sort]
     systems: dict[tuple[str, str], dict[str, Standing]] = {}
     for board in boards:

@@ -62,7 +62,10 @@ def _headline(run: Run, registry: Registry) -> Parts:
 
 
 def _other_numbers(run: Run) -> Parts:
-    """Where one label is right, micro-averaged numbers equal the accuracy, so those are named and not repeated."""
+    """The numbers besides the headline.
+
+    Where just one label is right, micro-averaged numbers equal the accuracy, so those are named and not repeated.
+    """
     headline = run.columns[-1]
     original = headline if headline in _LIKE_ACCURACY else "accuracy"
     repeats = []

@@ -30,7 +30,7 @@ class Cell:
     reused: bool = False
     error: str = ""
     work: Mapping[str, int] = field(default_factory=dict)
-    """In a dry run: what `dry_run` counts."""
+    """In a dry run, this holds the counts that `dry_run` gives."""
 
     def as_json(self) -> dict[str, Any]:
         """The cell with its run's id in place of the run."""

@@ -171,8 +171,10 @@ def _read_choices(cells: Sequence[Cell], examples: Sequence[Example], where: str
     fits = {way: sum(way in meant for meant in meanings) for way in _WAYS}
     way = max(fits, key=fits.__getitem__)
     if way.startswith("from-"):
-        starts = {start for meant in meanings if len(start := frozenset({"from-0", "from-1"} & set(meant))) == 1}
-        if len(starts) != 1:
+        # Only a 0 or the number of choices tells where the counting starts, and just one of the two may occur.
+        has_zero = any("from-0" in meant and "from-1" not in meant for meant in meanings)
+        has_last = any("from-1" in meant and "from-0" not in meant for meant in meanings)
+        if has_zero == has_last:
             raise UserError(f"{where} could count the choices from 0 or from 1. Give letters, or the choices' texts.")
     said = [_read_choice(*row, way) for row in zip(texts, meanings, examples, strict=True)]
     return LabelsRead(said, _WAYS[way] if fits[way] else "")

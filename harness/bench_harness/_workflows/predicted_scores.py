@@ -100,8 +100,10 @@ def _columns_by_label(table: Table, space: LabelSpace) -> dict[str, str]:
 
 
 def _cells_of_columns(table: Table, by_label: Mapping[str, str], rows: Sequence[Row]) -> list[dict[str, Any]]:
-    columns = by_label.items()
-    cells = [{name: x for name, column in columns if (x := row.values.get(column)) not in _NO_SCORE} for row in rows]
+    cells = []
+    for row in rows:
+        values = {name: row.values.get(column) for name, column in by_label.items()}
+        cells.append({name: value for name, value in values.items() if value not in _NO_SCORE})
     filled = {name for row in cells for name in row}
     if filled and (empty := [column for name, column in by_label.items() if name not in filled]):
         raise UserError(f"{table.source}: the column '{empty[0]}' is empty in every row.")
@@ -142,10 +144,12 @@ def _under_names(cells: Mapping[str, Any], example: Example, where: str) -> dict
 
 def _check_not_one_side(given: Sequence[Scores], space: LabelSpace, table: Table) -> None:
     """Where every row scores the same labels and no others, those left out may have the greater probability."""
-    scored = {frozenset(found) for found in given if found}
-    if len(scored) != 1 or not (lacking := [name for name in space.names if name not in next(iter(scored))]):
+    scored = [found for found in given if found]
+    if len({frozenset(found) for found in scored}) != 1:
         return
-    if space.fixed and any(0 <= max(found.values()) < 1 - sum(found.values()) for found in given if found):
+    lacking = [name for name in space.names if name not in scored[0]]
+    could_win = any(0 <= max(found.values()) < 1 - sum(found.values()) for found in scored)
+    if lacking and space.fixed and could_win:
         raise UserError(f"{table.source} has no score for {some(lacking)} in any row. Give a score for every label.")
 
 

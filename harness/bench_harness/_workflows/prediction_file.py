@@ -47,7 +47,7 @@ class FileRead:
     remarks: Sequence[str] = ()
     columns: Sequence[str] = ()
     threshold: float | None = None
-    """The one at which the scores give the labels, if there is one."""
+    """The threshold at which the scores give the labels, if there is one."""
 
 
 @dataclass(kw_only=True)
@@ -100,7 +100,7 @@ def _usual_column(table: Table) -> str | None:
 
 
 def _join(table: Table, id_column: str, examples: Sequence[Example]) -> _Joined:
-    """An id that matches none exactly may match one but for its spelling, as `7.0` does `7`."""
+    """Find each row's example. An id that matches none exactly may be spelt otherwise, as `7.0` is for `7`."""
     column = table.column(id_column)
     by_id = {example.id: example for example in examples}
     ids = [str(row.values.get(column)) for row in table.rows]
@@ -126,7 +126,7 @@ def id_key(name: str) -> Hashable:
 
 
 def _valid(table: Table, row: Row, default: float) -> float:
-    """A run's own files say what share of an example's answers could be read."""
+    """The share of an example's answers that could be read, which a run's own files give as `valid`."""
     cell = row.values.get("valid", default)
     if not re.fullmatch(r"[01](\.\d*)?|\d(\.\d+)?e-\d+", str(cell)) or float(cell) > 1:
         raise UserError(f"{table.where(row)}: `valid` must be a number from 0 to 1.")
@@ -157,6 +157,7 @@ class _Reading:
         rows = self._joined.rows
         said = self._labels() if self._column else [Said(cause=EMPTY)] * len(rows)
         must_decide = self._settings.must_decide
+        # For each row, whether its labels are decided from its scores.
         decides = [
             bool(scores) and (must_decide or x.cause == EMPTY) for x, scores in zip(said, self._scores, strict=True)
         ]
@@ -166,10 +167,11 @@ class _Reading:
             self._remarks.append("The file has no scores, so the options of `decision` change nothing.")
         if not any(decides) and self._score_columns:
             self._check_agreement(said)
-        predictions = [
-            self._prediction(*facts)
-            for facts in zip(rows, self._joined.examples, said, self._scores, decides, strict=True)
-        ]
+        predictions = []
+        for at, (row, example) in enumerate(zip(rows, self._joined.examples, strict=True)):
+            scores = self._scores[at]
+            labels = Said(self._decide(scores, example)) if scores and decides[at] else said[at]
+            predictions.append(self._prediction(row, example, labels, scores))
         problems = {
             "ids whose prediction is empty or cannot be read": [x.id for x in predictions if x.causes],
             "ids whose prediction also names what is no label": [
@@ -185,9 +187,7 @@ class _Reading:
             threshold=self._threshold(predictions),
         )
 
-    def _prediction(self, row: Row, example: Example, said: Said, scores: Scores | None, decides: bool) -> Prediction:
-        if decides:
-            said = Said(self._decide(scores or {}, example))
+    def _prediction(self, row: Row, example: Example, said: Said, scores: Scores | None) -> Prediction:
         valid = 0.0 if said.cause else 1.0
         off_list = said.off_list
         if isinstance(row.values.get("labels"), list):  # A run's own file, which is to give the same numbers again.
@@ -239,7 +239,7 @@ class _Reading:
         return said
 
     def _check_not_gold(self, said: Sequence[Said]) -> None:
-        """A column that is never wrong may be the gold, kept beside the predictions."""
+        """Refuse a column that is never wrong if it may be the gold, kept beside the predictions."""
         if self._settings.must_decide and self._score_columns:
             return
         column = str(self._column)

@@ -59,7 +59,10 @@ def _totals(suite: Suite, runs: Sequence[Run]) -> dict[str, Estimate]:
 
 
 def _weighted_mean(runs: Sequence[Run], weights: Sequence[int], number: str) -> Estimate:
-    """The tasks are independent, but runs of like size share their draws, so each one's resamples are shuffled."""
+    """The mean of a number over some tasks, with its interval.
+
+    The tasks are independent, but runs of like size share their draws, so each one's resamples are shuffled.
+    """
     shuffled = []
     for position, run in enumerate(runs):
         resamples = list(run.resamples.get(number, ()))

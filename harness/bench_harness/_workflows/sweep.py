@@ -21,7 +21,7 @@ class SweepRow:
     """A line of a sweep's table: one run, or the mean of several."""
 
     choices: Choices
-    """Those that tell it from the other rows."""
+    """The choices that tell this row from the others."""
     runs: Sequence[Run]
     metrics: Mapping[str, Estimate]
 

@@ -45,7 +45,7 @@ class Variant(Block):
 
     summary: str = ""
     runs: tuple[Block, ...] = ()
-    """Each adds to the choices and axes around it."""
+    """Each of these blocks adds to the choices and axes around it."""
     average: tuple[str, ...] = ()
     """Axes to average over in the table. Seeds always are."""
     pool: tuple[str, ...] = ()
@@ -53,7 +53,7 @@ class Variant(Block):
     columns: tuple[str, ...] = ()
     slices: tuple[str, ...] = ()
     choose: str = ""
-    """A metric. Every cell is scored on dev, and for each task only the best on test."""
+    """The number to choose by. Every cell is then scored on dev, and only the best of each task on test."""
 
 
 class Sweep(Variant):

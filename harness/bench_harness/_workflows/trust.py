@@ -4,6 +4,7 @@ Anybody can write a run's folder, and a run that is copied into the runs folder 
 sensitive option always needs trust. A file of code needs it unless the run is in the runs folder and the file is not.
 """
 
+import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +25,7 @@ def require_trust(command: Command, run: Run, given: Collection[str], registry: 
     """Refuse a run's command if it needs trust for anything but the choices that the user has `given` again."""
     risks = [f"load the plugin {file}" for file in command.plugins if not _is_own(Path(file), run)]
     options = {key: value for key, value in command.choices.items() if "." in key}
-    risks += _sensitive_settings(options, given, registry)
+    risks += _risks_of_options(options, run, given, registry)
     if not risks and "task" not in given:
         risks += _risks_of_task(command, run, given, registry)
     if risks:
@@ -52,17 +53,31 @@ def _risks_of_task(command: Command, run: Run, given: Collection[str], registry:
         yield f"load the task file {file}"
         return
     card = TaskData(name, command.choices, sample=run.record.sample, registry=registry).card
-    for options in card.options.values():
-        yield from _sensitive_settings(flatten(options), given, registry)
+    sources = {"fit": card.fit, "tune": card.tune, "shots": card.shots}
+    for options in (sources, *card.options.values()):
+        yield from _risks_of_options(flatten(options), run, given, registry)
 
 
-def _sensitive_settings(options: Mapping[str, Any], given: Collection[str], registry: Registry) -> Iterator[str]:
+def _risks_of_options(
+    options: Mapping[str, Any], run: Run, given: Collection[str], registry: Registry
+) -> Iterator[str]:
     for key, value in options.items():
-        kind, _, name = key.partition(".")
-        if kind in KINDS and key not in given:
-            sensitive = {option for entry in registry.entries(kind) for option in _sensitive_names(entry.component)}
-            if sensitive & {name.rpartition(".")[2].replace("-", "_"), *_nested_names(value)}:
-                yield f"set {key}={as_typed(value)}"
+        if key not in given and (_is_sensitive(key, value, registry) or _names_a_foreign_file(value, run)):
+            yield f"set {key}={as_typed(value)}"
+
+
+def _is_sensitive(key: str, value: Any, registry: Registry) -> bool:
+    kind, _, name = key.partition(".")
+    entries = registry.entries(kind) if kind in KINDS else []
+    sensitive = {option for entry in entries for option in _sensitive_names(entry.component)}
+    return not sensitive.isdisjoint([name.rpartition(".")[2].replace("-", "_"), *_nested_names(value)])
+
+
+def _names_a_foreign_file(value: Any, run: Run) -> bool:
+    """An option may name another task's file, alone or as in `lm-eval:FILE/SPLIT`."""
+    text = str(value)
+    places = map(os.path.expanduser, [text, text.partition(":")[2].rpartition("/")[0]])
+    return any(os.path.isfile(place) and not _is_own(Path(place), run) for place in places)
 
 
 def _sensitive_names(component: Component[Any]) -> list[str]:

@@ -132,17 +132,19 @@ def test_a_colleagues_plugin_is_loaded_only_with_trust(cli, colleague, is_copied
     [
         {"model.trust_remote_code": "true"},
         {"model.api-key-variable": "HOME"},
+        {"shots.source": f"lm-eval:{TOY_PLUGIN}/train"},
         {"model.members": "{majority: {}, ./folder: {trust-remote-code: true}}"},
     ],
 )
 def test_a_sensitive_option_needs_trust_in_a_run_and_in_a_card(cli, colleague, options):
     run = bench.run(verb_task(), model="majority")
     card = json.loads(Path("task.yaml").read_text())
+    run = bench.load_run(colleague(run))
     edited(run, set_by_user=options)
-    assert "--trust" in cli("rerun", run.id, code=2).err
+    assert "--trust" in cli("rerun", run.path, code=2).err
     edited(run, set_by_user={})
-    write_card(**card, options={"always": options})
-    assert "--trust" in cli("rerun", colleague(run), code=2).err
+    Path("theirs/task.yaml").write_text(json.dumps({**card, "options": {"always": options}}))
+    assert "--trust" in cli("rerun", run.path, code=2).err
 
 
 def test_a_secret_is_never_stored_or_printed(cli, serve, monkeypatch):
