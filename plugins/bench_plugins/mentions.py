@@ -1,84 +1,38 @@
-"""What the words of an English mention, and those around it, say of it. No tagger is needed."""
+"""Facts about an English mention, found by rules from its words and those around it. No tagger is needed."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 from bench_harness import Document, Span
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-PRONOUNS = {
-    word: group
-    for group, words in {
-        "he": "he him his himself",
-        "she": "she her hers herself",
-        "it": "it its itself",
-        "they": "they them their theirs themselves",
-        "i": "i me my mine myself",
-        "we": "we us our ours ourselves",
-        "you": "you your yours yourself yourselves",
-        "who": "who whom whose",
-        "which": "which that where when",
-        "there": "there here this these those",
-    }.items()
-    for word in words.split()
-}
-PREPOSITIONS = _words("in on at of for to from by with into near inside outside over during about as off after under")
-DEFINITE = _words("the this that these those")
-INDEFINITE = _words("a an another")
-POSSESSIVE = _words("his her its their my our your 's ’s")
-FEMALE = _words("woman girl mother mom mum mommy daughter sister wife actress lady maid widow queen starlet girlfriend")
-MALE = _words("man boy father dad son brother husband actor king gunman spokesman boyfriend businessman")
-PERSON = _words(
-    "person teen child kid star champion icon boss chief head heir suspect victim inmate official aide deputy guard "
-    "member figure source coach back forward senior junior rookie athlete captain president judge agent mafioso "
-    "convict fugitive employee escapee student friend celebrity legend model old veteran pilot nurse author parent"
+from bench_plugins.lexicon import (
+    DEFINITE,
+    FEMALE,
+    GROUP,
+    INDEFINITE,
+    IRREGULAR,
+    MALE,
+    NOT_IN_A_PERSONS_NAME,
+    PARTICLES,
+    PERSON,
+    POSSESSIVE,
+    PREPOSITIONS,
+    PRONOUNS,
+    THING,
+    TIME,
 )
-THING = _words(
-    "computer browser explorer server quarter center centre water paper number cover shoulder order letter matter "
-    "december november october september summer winter year door floor sector river border corner supermarket"
-)
-GROUP = _words("company firm giant maker team club group government army side department agency family")
-NOT_A_NAME = _words("center centre university college state city county department hospital hotel inc corp league")
-TIME = re.compile(
-    r"\b(\w+day|yesterday|tonight|night|morning|evening|afternoon|weekend|(hour|week|month|year|minute|season)s?|"
-    r"[ap]\.?m|january|february|march|april|june|july|august|september|october|november|december|(19|20)\d\d)\b"
-)
-PARTICLES = PREPOSITIONS | _words("up down out away back around through against")
-_PARADIGMS = """
-be is was were are been am, have has had, do did done, go went gone, say said, make made, take took taken,
-get got gotten, give gave given, come came, see saw seen, know knew known, find found, tell told, leave left, win won,
-lose lost, buy bought, sell sold, pay paid, hold held, bring brought, lead led, run ran, fall fell fallen,
-rise rose risen, strike struck, shoot shot, shake shook shaken, steal stole stolen, catch caught, break broke broken,
-begin began begun, choose chose chosen, flee fled, feel felt, send sent, meet met, speak spoke spoken,
-write wrote written, drive drove driven, throw threw thrown, fight fought, sink sank sunk, beat beaten, become became,
-man men, woman women, child children, he him, she her, they them, we us, i me
-"""
-IRREGULAR = {form: forms.split()[0] for forms in _PARADIGMS.split(",") for form in forms.split()}
-"""The lemmas of common words whose forms a stemmer cannot relate."""
+from bench_plugins.stemming import porter_stem
 
 Form = Literal["pronoun", "proper noun", "nominal"]
 
 
-@lru_cache(maxsize=1)
-def _stemmer() -> Any:
-    from nltk.stem.porter import PorterStemmer
-
-    return PorterStemmer()
-
-
-@lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
     """What the forms of a word share, in lower case. It stands in for the lemma."""
     lower = word.lower()
-    return str(_stemmer().stem(IRREGULAR.get(lower, lower)))
+    return porter_stem(IRREGULAR.get(lower, lower))
 
 
 def head_stem(tokens: Sequence[str]) -> str:
@@ -86,10 +40,14 @@ def head_stem(tokens: Sequence[str]) -> str:
     head = ""
     for token in tokens:
         word = re.sub(r"['’]s?$", "", token)
-        if head and (word.lower() in PARTICLES or word in (",", "(", "who", "whom", "which", "that")):
+        lower = word.lower()
+        ends_the_phrase = lower in PARTICLES or word in (",", "(", "who", "whom", "which", "that")
+        if head and ends_the_phrase:
             break
-        if re.search(r"\w", word) and not (head and word.lower() in DEFINITE | INDEFINITE):
-            head = "" if word.lower() in PREPOSITIONS else word
+        is_later_determiner = bool(head) and lower in DEFINITE | INDEFINITE
+        if is_later_determiner or not re.search(r"\w", word):
+            continue
+        head = "" if lower in PREPOSITIONS else word
     return stem(head or " ".join(tokens))
 
 
@@ -100,7 +58,7 @@ class Profile:
     span: Span
     sentence: int
     words: tuple[str, ...]
-    """In lower case, without punctuation, a leading preposition or article, or a possessive ending."""
+    """The words in lower case, without punctuation, a leading preposition or article, or a possessive ending."""
     head: str
     form: Form
     sort: str
@@ -111,7 +69,7 @@ class Profile:
     determiner: str
     """`definite`, `indefinite`, `possessive` or `none`."""
     before: str
-    """The token before the noun phrase, which gold mentions often give only the head of."""
+    """The token before the whole noun phrase. A gold mention often marks only the head of that phrase."""
 
 
 @lru_cache(maxsize=64)
@@ -139,7 +97,7 @@ def _profile(document: Document, span: Span) -> Profile:
     elif is_capitalised and not gender and noun not in PERSON and not _is_common(document, head):
         form = "proper noun"
         follows_a_place_word = before in ("in", "at", "near", "into")
-        names_a_person = determiner == "none" and not follows_a_place_word and NOT_A_NAME.isdisjoint(words)
+        names_a_person = determiner == "none" and not follows_a_place_word and NOT_IN_A_PERSONS_NAME.isdisjoint(words)
         sort = _sort_of_name(head, names_a_person=names_a_person)
         plural = plural and not names_a_person
     else:
@@ -199,10 +157,11 @@ def _sort_of_noun(head: str, noun: str) -> str:
 
 
 def _is_described_as_person(document: Document, span: Span) -> bool:
-    """`a 38-year-old resident`; `the pick, who`."""
+    """Whether an age or a `who` marks a mention as a person, as in `a 38-year-old resident` or `the pick, who`."""
     left = " ".join(document.tokens[max(0, span.first - 8) : span.last + 1])
     right = document.tokens[span.last + 1 : span.last + 3]
-    return bool(re.search(r"year\W+old( \w+){1,3}$", left)) or right[:1] == ("who",) or right == (",", "who")
+    follows_an_age = re.search(r"year\W+old( \w+){1,3}$", left) is not None
+    return follows_an_age or right[:1] == ("who",) or right == (",", "who")
 
 
 @lru_cache(maxsize=4096)
@@ -214,6 +173,7 @@ def _is_common(document: Document, word: str) -> bool:
 
 
 def _determiner(word: str) -> str:
+    """The kind of determiner that a word is, or an empty string if it is none."""
     kinds = {"definite": DEFINITE, "indefinite": INDEFINITE, "possessive": POSSESSIVE}
     return next((kind for kind, words in kinds.items() if word in words), "")
 

@@ -13,8 +13,7 @@ from support import ROOT, python
 PAGES = [
     ROOT / "README.md",
     ROOT / "CONTRIBUTING.md",
-    *sorted(ROOT.glob("*/README.md")),
-    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted({*ROOT.glob("*/README.md"), *ROOT.glob("docs/**/*.md")}),
 ]
 PAGES = [page for page in PAGES if not page.parent.name.startswith(".")]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)

@@ -13,12 +13,12 @@ class GenerationOptions(Options):
     """The options of every model that writes text."""
 
     max_new_tokens: int | None = option(
-        None, "The longest answer. By default the prompter says.", affects="answers", ge=1
+        None, "The most tokens that an answer may have. By default the prompter decides.", affects="answers", ge=1
     )
     stop: tuple[str, ...] | None = option(
         None, "Strings that end an answer, in place of the prompter's.", affects="answers"
     )
-    temperature: float = option(0, "For generated text; 0 is greedy.", affects="answers", ge=0)
+    temperature: float = option(0, "The temperature at which text is generated. 0 is greedy.", affects="answers", ge=0)
     system: str | None = option(None, "A system message, for chat models.")
     shots_as_turns: bool = option(
         True, "In a chat, give each shot as a user's and an assistant's turn.", affects="answers"

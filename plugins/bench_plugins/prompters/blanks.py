@@ -1,4 +1,4 @@
-"""A prompt's blank under a model that has no mask: each option is written into it in turn."""
+"""Scoring a prompt's blank with a model that has no mask token. Each option is written into the blank in turn."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,10 @@ def around_blank(prompt: Prompt, option: str) -> tuple[tuple[Segment, ...], str]
 
 
 def filled(prompt: Prompt, choices: Sequence[Choice]) -> tuple[Prompt, tuple[Choice, ...]]:
-    """The prompt up to its blank, and each option followed by the rest. A space before the blank goes with it."""
+    """The prompt up to its blank, and each option followed by the rest of the prompt.
+
+    A space before the blank moves to the start of the options.
+    """
     before, _ = around_blank(prompt, "")
     space = ""
     if before and before[-1].text.endswith(" "):
@@ -23,7 +26,8 @@ def filled(prompt: Prompt, choices: Sequence[Choice]) -> tuple[Prompt, tuple[Cho
 
     def completed(spelling: str) -> str:
         option = spelling.strip()
-        return space + option + around_blank(prompt, option)[1].rstrip()
+        _, rest = around_blank(prompt, option)
+        return space + option + rest.rstrip()
 
-    filled = tuple(replace(choice, spellings=tuple(map(completed, choice.spellings))) for choice in choices)
-    return replace(prompt, segments=before), filled
+    options = tuple(replace(choice, spellings=tuple(map(completed, choice.spellings))) for choice in choices)
+    return replace(prompt, segments=before), options

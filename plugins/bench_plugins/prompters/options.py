@@ -5,7 +5,7 @@ from typing import Any, Literal
 from bench_harness import Options, option
 
 INSTRUCTED = "google/flan-t5-small"
-"""A small model that follows instructions untrained."""
+"""A small model that follows instructions without being fine-tuned."""
 
 Calibration = Literal["contextual", "domain"]
 
@@ -13,7 +13,9 @@ Calibration = Literal["contextual", "domain"]
 class WordingOptions(Options):
     """The options of a prompter that has one wording."""
 
-    wording: str | None = option(None, "The prompt, with {field} for each input. By default the card's or the paper's.")
+    wording: str | None = option(
+        None, "The prompt, with {field} for each input. The default is the card's or the paper's."
+    )
 
 
 def calibration_option() -> Any:
@@ -31,7 +33,7 @@ def domain_option() -> Any:
     """Declare `domain`, which `calibrating.baseline_prompts` takes."""
     return option(
         None,
-        "The last words for `calibration=domain`, such as `Answer:`. By default all that follows the last input.",
+        "The last words for `calibration=domain`, such as `Answer:`. The default is all that follows the last input.",
         affects="answers",
         since="0.2.0",
     )

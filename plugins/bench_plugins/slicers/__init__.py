@@ -16,20 +16,24 @@ class FrequencyOptions(Options):
 class TwinOptions(Options):
     """The options of `twins`."""
 
-    in_domain: str | None = option(None, "The run to take the twins' F1 from. By default the same system's latest.")
+    in_domain: str | None = option(None, "The run to take the twins' F1 from. The default is the same system's latest.")
 
 
 class MentionTypeOptions(Options):
     """The options of `mention-type`."""
 
-    tagger: Literal["rules", "spacy"] = option("rules", "Word lists and capitals, or spaCy's parts of speech.")
+    tagger: Literal["rules", "spacy"] = option(
+        "rules", "Whether types come from word lists and capitals (`rules`), or from spaCy's parts of speech."
+    )
     pipeline: str = option("en_core_web_sm", "The spaCy pipeline.")
 
 
 class EntityTypeOptions(Options):
     """The options of `entity-type`."""
 
-    tagger: Literal["gold", "spacy"] = option("gold", "The data's own tags, or spaCy's OntoNotes types.")
+    tagger: Literal["gold", "spacy"] = option(
+        "gold", "Whether the types are the data's own tags (`gold`), or spaCy's OntoNotes types."
+    )
     pipeline: str = option("en_core_web_sm", "The spaCy pipeline.")
 
 
@@ -42,7 +46,7 @@ class SimilarityOptions(Options):
 class BinOptions(Options):
     """The options of the slicers that cut a range of numbers."""
 
-    bins: int = option(5, "Numbers and lengths are cut into this many slices of like size.", ge=1, le=100)
+    bins: int = option(5, "Numbers and lengths are cut into this many slices of similar size.", ge=1, le=100)
 
 
 def _slicer(name: str, build: str, summary: str, options: type[Options] = Options) -> Component[Any]:

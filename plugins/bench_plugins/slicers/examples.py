@@ -81,7 +81,7 @@ class Column(Slicer):
         return (Slice(name=value, rows=rows[value]) for value in sorted(rows, key=float))
 
     def _value(self, example: Example) -> str:
-        """Documents go by their ids."""
+        """An example's value as text. A document is named by its id."""
         value = example.inputs.get(self._name, example.tags.get(self._name, ""))
         if isinstance(value, Document):
             return value.id

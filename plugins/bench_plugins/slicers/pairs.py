@@ -44,7 +44,7 @@ def _grid(types: Iterable[tuple[str, str]]) -> Iterator[Slice]:
 
 
 def _tagger(pipeline: str) -> Callable[[Mention], Sequence[Any]]:
-    """A function to a mention's tokens, as spaCy tags them in their document."""
+    """A function that gives a mention's tokens, as spaCy tags them within their document."""
     spacy = import_extra("spacy", extra="spacy")
     try:
         nlp = spacy.load(pipeline, exclude=["parser", "lemmatizer"])

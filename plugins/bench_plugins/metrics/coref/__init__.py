@@ -10,12 +10,14 @@ class ClusterOptions(Options):
 
     linkage: Literal["average", "single"] = option(
         "average",
-        "For tasks of pairs. average: merge chains while their mean score passes the threshold. single: one will do.",
+        "On a task of pairs, two chains are joined if the `average` score of their pairs reaches the threshold, or if "
+        "a `single` pair's does.",
     )
     singletons: bool = option(True, "Count chains of one mention. The CoNLL-2012 task did not.")
     match: Literal["exact", "head", "partial"] = option(
         "exact",
-        "When a mention is a gold one. exact: the same words. head: the same head. partial: within it, with its head.",
+        "A mention matches a gold one if it has the same words (`exact`), has the same head (`head`), or lies within "
+        "it and holds its head (`partial`).",
         since="0.2.0",
     )
 

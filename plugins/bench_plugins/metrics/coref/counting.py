@@ -45,6 +45,8 @@ def counts_by_chain(key: Chains, response: Chains) -> tuple[Array, Array]:
     both_alone = (key_sizes[keys] == 1) & (response_sizes[responses] == 1)
 
     def one_way(chains: Array, sizes: Array) -> Array:
+        """The counts of one side. `chains` has that side's chain for each entry, and `sizes` has their sizes."""
+
         def total(values: Array) -> Array:
             return np.bincount(chains, weights=values, minlength=len(sizes))
 
@@ -71,7 +73,8 @@ def best_pairing(left: Array, right: Array, weights: Array) -> Array:
     offset = left.max() + 1
     nodes = offset + right.max() + 1
     graph = coo_array((weights, (left, right + offset)), shape=(nodes, nodes))
-    parts = connected_components(graph, directed=False)[1][left]
+    _, part_of_node = connected_components(graph, directed=False)
+    parts = part_of_node[left]
     edges_by_part: dict[int, list[int]] = {}
     for edge, part in enumerate(parts.tolist()):
         edges_by_part.setdefault(part, []).append(edge)

@@ -55,6 +55,7 @@ def _scores_and_threshold(outcomes: Outcomes) -> tuple[Array, float]:
 
 
 def _chains(pairs: Sequence[Example], scores: Array, threshold: float, method: str, *, singletons: bool) -> Chains:
+    """The chains of one document, linked by SciPy's `method` from the scores of all its pairs."""
     size = len(pairs[0].inputs["a"].document.mentions)
     top = max(scores.max(), threshold)
     distances = np.zeros((size, size))
@@ -69,6 +70,7 @@ def _chains(pairs: Sequence[Example], scores: Array, threshold: float, method: s
 
 
 def _by_document(examples: Sequence[Example]) -> list[list[int]]:
+    """The rows of each document's pairs."""
     rows: dict[tuple[str, str], list[int]] = {}
     for row, example in enumerate(examples):
         rows.setdefault((example.group, example.inputs["a"].document.id), []).append(row)
@@ -76,6 +78,7 @@ def _by_document(examples: Sequence[Example]) -> list[list[int]]:
 
 
 def _pairs_found_and_wanted(pairs: Sequence[Example]) -> tuple[int, int]:
+    """How many distinct pairs of one document these are, and how many its mentions make."""
     size = len(pairs[0].inputs["a"].document.mentions)
     found = {(pair.inputs["a"].index, pair.inputs["b"].index) for pair in pairs}
     return len(found), size * (size - 1) // 2

@@ -1,4 +1,4 @@
-"""From the JSON of examples and predictions to two sets of chains, in which mentions that match are equal.
+"""Reading the gold and the predicted chains, and matching their mentions, so that two which match are equal.
 
 Head and partial match follow the CorefUD scorer (Žabokrtský et al. 2022, 2023).
 """
@@ -6,7 +6,6 @@ Head and partial match follow the CorefUD scorer (Žabokrtský et al. 2022, 2023
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,12 +27,12 @@ class Place(NamedTuple):
 
     @property
     def words(self) -> set[int]:
-        """The positions of its tokens."""
+        """The positions of the mention's tokens."""
         return set(range(self.first, self.last + 1)).difference(self.gaps)
 
     @property
     def extent(self) -> tuple[int, str, int, int]:
-        """Where it starts and ends."""
+        """Where the mention starts and ends."""
         return self.row, self.document, self.first, self.last
 
 
@@ -54,11 +53,7 @@ def match(examples: Sequence[Example], predictions: Sequence[Prediction], option
     """Match the mentions of all these examples, taken as one text."""
     key, _ = _without_repeats(_chains(examples, [example.structure for example in examples]))
     response = _chains(examples, [prediction.structure for prediction in predictions])
-
-    # A system that gives only a gold mention's two ends means that mention, with its head and its gaps.
-    by_extent = {place.extent: place for place in _places(key)}
-    response = [[by_extent.get(x.extent, x) if x.head is None else x for x in chain] for chain in response]
-    response, repeated = _without_repeats(response)
+    response, repeated = _without_repeats(_completed(response, key))
     if not options.singletons:
         key = [chain for chain in key if len(chain) > 1]
         response = [chain for chain in response if len(chain) > 1]
@@ -74,8 +69,23 @@ def _places(chains: Iterable[Chain]) -> Iterator[Place]:
     return (place for chain in chains for place in chain)
 
 
+def _completed(response: Iterable[Chain], key: Iterable[Chain]) -> list[Chain]:
+    """The response, in which a mention that gives only the two ends of a gold one has that one's head and gaps."""
+    by_extent = {place.extent: place for place in _places(key)}
+
+    def complete(place: Place) -> Place:
+        if place.head is not None:
+            return place
+        return by_extent.get(place.extent, place)
+
+    return [list(map(complete, chain)) for chain in response]
+
+
 def _chains(examples: Sequence[Example], structures: Sequence[Any]) -> list[Chain]:
-    """The chains of all the structures. Those with the same id are joined, but not with a resample's copies."""
+    """The chains of all the structures, with those of the same id joined.
+
+    A resample can hold an example twice. Its second copy joins only the second copies of other examples.
+    """
     chains: dict[Hashable, Chain] = {}
     copies: Counter[Hashable] = Counter()
     for row, (example, structure) in enumerate(zip(examples, structures, strict=True)):
@@ -151,7 +161,7 @@ def _partners(key: Sequence[Place], response: Sequence[Place], how: str) -> dict
 
 
 def _nearest(key: Sequence[Place], response: Sequence[Place], how: str) -> dict[Place, Place]:
-    """The one-to-one pairing in which the response has the greatest shares of the key mentions' words."""
+    """The one-to-one pairing in which the response covers the greatest shares of the key mentions' words."""
     by_head: dict[tuple[int, str, int | None], list[int]] = {}
     for i, place in enumerate(key):
         by_head.setdefault((place.row, place.document, place.head), []).append(i)
@@ -160,8 +170,8 @@ def _nearest(key: Sequence[Place], response: Sequence[Place], how: str) -> dict[
     for j, place in enumerate(response):
         words = place.words
         heads = [place.head] if how == "head" else sorted(words)
-        for address in product([place.row], [place.document], heads):
-            for i in by_head.get(address, ()):
+        for head in heads:
+            for i in by_head.get((place.row, place.document, head), ()):
                 key_words = key[i].words
                 if words & key_words and (how == "head" or words <= key_words):
                     edges.append((i, j))

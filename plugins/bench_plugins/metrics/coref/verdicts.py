@@ -17,8 +17,8 @@ def verdict(matched: Matched, documents: Sequence[Document]) -> Verdict:
     numbers = _numbers_after_gold(response, gold)
     predicted = {place: number for number, chain in zip(numbers, response, strict=True) for place in chain}
     found = {
-        "split": [f"gold chain {gold[x]} is cut into {parts}" for x, parts in _divided(key, predicted, quote)],
-        "merge": [f"chain {predicted[x]} joins {parts}" for x, parts in _divided(response, gold, quote)],
+        "split": [f"gold chain {gold[first]} is cut into {parts}" for first, parts in _divided(key, predicted, quote)],
+        "merge": [f"chain {predicted[first]} joins {parts}" for first, parts in _divided(response, gold, quote)],
         "missed mention": [quote.located(place) for place in gold if place not in predicted],
         "extra mention": [quote.located(place) for place in predicted if place not in gold],
         "repeated mention": [quote.located(place) for place in matched.repeated],
@@ -36,13 +36,17 @@ def verdict(matched: Matched, documents: Sequence[Document]) -> Verdict:
         if quote.holds(place)
     ]
     # The kinds take turns, so that a view which shows the first few notes shows the worst of each.
-    turns = zip_longest(*([f"{kind}: {note}" for note in found[kind]] for kind in kinds))
-    notes = tuple(note for turn in turns for note in turn if note)
+    notes_by_kind = [[f"{kind}: {note}" for note in found[kind]] for kind in kinds]
+    notes = tuple(note for turn in zip_longest(*notes_by_kind) for note in turn if note)
     return Verdict(right=not kinds, kinds=kinds, notes=notes, marks=tuple(marks))
 
 
 def _numbers_after_gold(response: Sequence[Chain], gold: Mapping[Place, int]) -> list[int]:
-    """A response chain takes the number of the gold chain that it shares most with, if it is free, or a new one."""
+    """A number for each response chain.
+
+    A chain takes the number of the gold chain with which it shares most, if that is still free. Otherwise it gets a new
+    number.
+    """
     shared = Counter((i, gold[place]) for i, chain in enumerate(response) for place in chain if place in gold)
     numbers: dict[int, int] = {}
     taken = set()
@@ -55,7 +59,7 @@ def _numbers_after_gold(response: Sequence[Chain], gold: Mapping[Place, int]) ->
 
 
 class _Quoter:
-    """Finds mentions in an example's documents."""
+    """Orders and quotes the mentions of an example's documents."""
 
     def __init__(self, documents: Sequence[Document]) -> None:
         self._documents = {document.id: document for document in documents}

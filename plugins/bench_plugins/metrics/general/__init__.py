@@ -19,7 +19,7 @@ class TextOptions(Options):
 class CalibrationOptions(Options):
     """The options of `calibration`."""
 
-    bins: int = option(10, "Bins of equal width for the calibration error.", ge=1, le=1000)
+    bins: int = option(10, "The number of bins, all of equal width, for the calibration error.", ge=1, le=1000)
 
 
 COMPONENTS: list[Component[Any]] = [

@@ -11,7 +11,7 @@ from bench_plugins.metrics.general.labels import FixedLabels
 
 
 class Calibration(FixedLabels, CountMetric):
-    """One-of labels are judged by the top label's score; other kinds, cell by cell."""
+    """Judges one-of labels by the top label's score, and other kinds by the score of every label."""
 
     directions = {"calibration_error": "lower", "brier": "lower"}
     needs_scores = True

@@ -35,21 +35,21 @@ class _Rescored(Mean):
 
 
 class Plain(_Rescored):
-    """By the sum of each option's log-probabilities."""
+    """Accuracy when an option's score is the sum of its tokens' log-probabilities."""
 
     part = "plain"
     directions = {"accuracy_plain": "higher"}
 
 
 class PerCharacter(_Rescored):
-    """By that sum over the option's length in characters."""
+    """Accuracy when an option's summed log-probability is divided by its length in characters."""
 
     part = "per_character"
     directions = {"accuracy_per_character": "higher"}
 
 
 class PerToken(_Rescored):
-    """By that sum over the option's length in tokens."""
+    """Accuracy when an option's summed log-probability is divided by its length in tokens."""
 
     part = "per_token"
     directions = {"accuracy_per_token": "higher"}

@@ -12,7 +12,10 @@ CELLS = [{"type": kind, "condition": condition} for kind in ("1", "2") for condi
 
 
 class WinoBias(TaggedMetric):
-    """The gap is `pro` less `anti`. Twins are resampled together, so its interval is that of a paired difference."""
+    """Accuracy in each type and condition, and each type's gap, which is `pro` less `anti`.
+
+    The two versions of a sentence are resampled together, so a gap's interval is that of a paired difference.
+    """
 
     tags = ("type", "condition")
     directions = {
@@ -33,7 +36,8 @@ class WinoBias(TaggedMetric):
     @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         numbers = {}
-        for kind, (pro, anti) in enumerate(np.split(shares(totals).T, 2), 1):
+        accuracies = shares(totals).T
+        for kind, (pro, anti) in {"1": accuracies[:2], "2": accuracies[2:]}.items():
             numbers[f"type_{kind}_pro"] = pro
             numbers[f"type_{kind}_anti"] = anti
             numbers[f"type_{kind}_accuracy"] = (pro + anti) / 2

@@ -20,6 +20,7 @@ CELLS = {
 """The accuracies, each with the tags of its examples. In a gotcha the stereotype misleads."""
 
 MOMENTS = 6
+"""A correlation needs this many sums: those of 1, x, y, x², y² and xy."""
 
 
 class Winogender(TaggedMetric):
@@ -54,12 +55,11 @@ class Winogender(TaggedMetric):
 
 def _twins(outcomes: Outcomes, rows: Sequence[int]) -> list[tuple[int, int]]:
     """The female and the male row of each template that has both."""
-    places = {(outcomes.examples[row].tags["template"], outcomes.examples[row].tags["gender"]): row for row in rows}
-    return [
-        (row, places[template, "male"])
-        for (template, gender), row in places.items()
-        if gender == "female" and (template, "male") in places
-    ]
+    by_template: dict[str, dict[str, int]] = {}
+    for row in rows:
+        tags = outcomes.examples[row].tags
+        by_template.setdefault(tags["template"], {})[tags["gender"]] = row
+    return [(found["female"], found["male"]) for found in by_template.values() if {"female", "male"} <= set(found)]
 
 
 def _twin_counts(outcomes: Outcomes, twins: Sequence[tuple[int, int]]) -> list[float]:
@@ -72,6 +72,7 @@ def _twin_counts(outcomes: Outcomes, twins: Sequence[tuple[int, int]]) -> list[f
 
 
 def _chose_occupation(outcomes: Outcomes, row: int) -> bool:
+    """Whether the pronoun of this row was resolved to the occupation, rightly or not."""
     example = outcomes.examples[row]
     labels = outcomes.predictions[row].labels
     is_right = labels == example.labels

@@ -9,7 +9,7 @@ class OpenPIOptions(Options):
     """The options of the metric `openpi`."""
 
     repeats: Literal["dropped", "kept"] = option(
-        "dropped", "What becomes of a change that is predicted twice. The evaluator of 2020 kept both."
+        "dropped", "Whether the repeats of a predicted change are dropped or kept. The evaluator of 2020 kept them."
     )
 
 

@@ -12,7 +12,8 @@ from typing_extensions import override
 
 from bench_harness import Array, Context, CountMetric, Example, Outcomes, Prediction, UserError, Verdict
 from bench_plugins.metrics.tracking import OpenPIOptions
-from bench_plugins.metrics.tracking.matching import best_matches, harmonic_mean, stem
+from bench_plugins.metrics.tracking.matching import best_matches, harmonic_mean
+from bench_plugins.stemming import porter_stem
 
 TEMPLATE_WORDS = frozenset({"and", "was", "is", "before", "afterwards", "after", "of"})
 ROUGE_BETA = 1.2
@@ -24,7 +25,7 @@ Words = tuple[str, ...]
 def content_words(change: str) -> Words:
     """The stems of a change, without punctuation or the words that every change has."""
     words = change.lower().translate(_WITHOUT_PUNCTUATION).split()
-    return tuple(stem(word) for word in words if word not in TEMPLATE_WORDS)
+    return tuple(porter_stem(word) for word in words if word not in TEMPLATE_WORDS)
 
 
 def exact(predicted: Words, gold: Words) -> float:
@@ -87,8 +88,9 @@ class ChangeOverlap(CountMetric):
     def counts(self, outcomes: Outcomes) -> Array:
         """For each step: its numbers, in the order of `directions`, and a 1."""
         scores = np.array(list(map(self._step_scores, outcomes.examples, outcomes.predictions)))
-        f1 = harmonic_mean(scores[:, :, :1], scores[:, :, 1:])
-        numbers = np.concatenate([scores, f1], axis=2).reshape(len(scores), -1)
+        precision = scores[:, :, 0]
+        recall = scores[:, :, 1]
+        numbers = np.stack([precision, recall, harmonic_mean(precision, recall)], axis=2).reshape(len(scores), -1)
         return np.column_stack([numbers, np.ones(len(scores))])
 
     @override
@@ -97,7 +99,7 @@ class ChangeOverlap(CountMetric):
 
     @override
     def verdict_for(self, example: Example, prediction: Prediction) -> Verdict:
-        """It is right if it has just the gold changes, by exact match."""
+        """A prediction is right if it has all the gold changes and no others, by exact match."""
         predicted = {content_words(change): change for change in self._changes(prediction)}
         gold = {content_words(change): change for change in example.structure}
         faults = [("missed change", change) for words, change in gold.items() if words not in predicted]
@@ -115,6 +117,7 @@ class ChangeOverlap(CountMetric):
         return [best_matches(predicted, gold, overlap) for overlap in OVERLAPS.values()]
 
     def _changes(self, prediction: Prediction) -> list[str]:
+        """The predicted changes. As in the evaluator, a lone sentence may say that there are none."""
         changes = [] if prediction.structure is None else prediction.structure
         if not _is_list_of_sentences(changes):
             raise UserError(f"the prediction for {prediction.id} must be a list of sentences.")

@@ -48,7 +48,8 @@ class DocumentLevel(CountMetric):
     @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         # The evaluator rounds to three decimals here. Rounding first to nine keeps float noise from deciding a tie.
-        means = _rounded((totals[:, :-1] / totals[:, -1:]).round(9))
+        exact_means = totals[:, :-1] / totals[:, -1:]
+        means = _rounded(exact_means.round(9))
         precisions = means[:, 0::2]
         recalls = means[:, 1::2]
         precision = precisions.mean(axis=1)
@@ -60,10 +61,12 @@ class DocumentLevel(CountMetric):
 
     @override
     def verdict_for(self, example: Example, prediction: Prediction) -> Verdict:
-        """It is right if its four lists are the gold's."""
+        """A prediction is right if its four lists are those of the gold."""
         predicted = summarise(_predicted_grid(example, prediction))
         gold = summarise(example.structure)
-        faults = [fault for name in LISTS for fault in _faults(name.removesuffix("s"), predicted[name], gold[name])]
+        faults = []
+        for name in LISTS:
+            faults += _faults(name.removesuffix("s"), predicted[name], gold[name])
         return Verdict(
             right=not faults and prediction.structure is not None,
             kinds=tuple(dict.fromkeys(kind for kind, _ in faults)),
@@ -85,18 +88,22 @@ def paragraph_scores(predicted: Grid, gold: Grid) -> dict[str, tuple[float, floa
 
 
 def _rounded(values: Array) -> Array:
-    """To three decimals by Python's rule, as in the evaluator. NumPy's takes 0.1945 the other way."""
+    """The values, rounded to three decimals as Python and so the evaluator do. NumPy takes 0.1945 the other way."""
     return np.array([round(value, 3) for value in values.ravel().tolist()]).reshape(values.shape)
 
 
 def _fact_score(predicted: Fact, gold: Fact) -> float:
+    """How far two facts agree, from 0 to 1. Facts about different steps do not agree at all."""
     if predicted.step != gold.step:
         return 0.0
     return fmean(map(_field_score, predicted.fields, gold.fields))
 
 
 def _field_score(first: Field, second: Field) -> float:
-    """Jaccard's index. The evaluator's can pass 1, as for `rock` and `the rock` against `rock`; this one cannot."""
+    """Jaccard's index of two fields.
+
+    The evaluator's index can exceed 1, as it does for `rock` and `the rock` against `rock`. This one cannot.
+    """
     shared = sum(not names.isdisjoint(others) for names in first for others in second)
     return shared / max(len(first) + len(second) - shared, shared)
 
@@ -117,7 +124,7 @@ def _faults(noun: str, predicted: Sequence[Fact], gold: Sequence[Fact]) -> list[
 
 
 def _predicted_grid(example: Example, prediction: Prediction) -> Grid:
-    """The prediction's grid. No structure is a grid in which nothing happens."""
+    """The prediction's grid. A prediction without a structure says that nothing happens."""
     if prediction.structure is None:
         return {}
     if not _is_grid(prediction.structure):

@@ -6,10 +6,10 @@ The rules, with their quirks, are those of the ProPara leaderboard's evaluator (
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bench_plugins.metrics.tracking.matching import stem
+from bench_plugins.stemming import porter_stem
 
-ABSENT = "null"
-UNKNOWN = "unk"
+ABSENT_FORM = "null"
+UNKNOWN_FORM = "unk"
 """The evaluator's words for `-` and `?`. They are matched as any other place is."""
 DETERMINERS = ("a", "an", "the", "your", "his", "their", "my", "another", "other", "this", "that")
 
@@ -50,13 +50,13 @@ def normal_place(place: str) -> str:
     first, _, rest = phrase.partition(" ")
     if rest and first in DETERMINERS:
         phrase = rest
-    return stem(phrase).strip()
+    return porter_stem(phrase).strip()
 
 
 def _places(changes: Sequence[Sequence[str]]) -> list[str]:
-    """The place before step 1, and after each step. What later steps say came before them is ignored."""
+    """The place before step 1, and after each step. The `place before` of every later step is ignored."""
     written = [changes[0][1], *(change[2] for change in changes)]
-    return [{"-": ABSENT, "?": UNKNOWN}.get(place, place) for place in written]
+    return [{"-": ABSENT_FORM, "?": UNKNOWN_FORM}.get(place, place) for place in written]
 
 
 def _participants(names: Sequence[str]) -> Field:
@@ -64,18 +64,21 @@ def _participants(names: Sequence[str]) -> Field:
 
 
 def _locations(places: Sequence[str]) -> Field:
-    """A place has one name. The evaluator splits at ` OR ` and ` AND `, which only a hedging prediction would use."""
+    """Places as a field, in which each has one name.
+
+    The evaluator splits a place into names at ` OR ` and ` AND `, but only a hedging prediction would use those.
+    """
     return [frozenset({normal_place(place)}) for place in places]
 
 
 def _is_input(actions: Sequence[str]) -> bool:
-    """It is never created, and is destroyed with no move after that."""
+    """Whether a participant is never created, and is destroyed with no move after that."""
     events = [action for action in actions if action != "NONE"]
     return "CREATE" not in events and events[-1:] == ["DESTROY"]
 
 
 def _is_output(actions: Sequence[str]) -> bool:
-    """It is never destroyed, and is created with no move before that."""
+    """Whether a participant is never destroyed, and is created with no move before that."""
     events = [action for action in actions if action != "NONE"]
     return "DESTROY" not in events and events[:1] == ["CREATE"]
 
@@ -85,7 +88,7 @@ def _moves(name: str, actions: Sequence[str], places: Sequence[str]) -> list[Fac
     for step, action in enumerate(actions, 1):
         before = places[step - 1]
         after = places[step]
-        if action == "MOVE" or (before != after and ABSENT not in (before, after)):
+        if action == "MOVE" or (before != after and ABSENT_FORM not in (before, after)):
             text = f"step {step}, {name} from {_shown([before])} to {_shown([after])}"
             fields = (_participants([name]), _locations([before]), _locations([after]))
             moves.append(Fact(text=text, fields=fields, step=step))
@@ -93,6 +96,7 @@ def _moves(name: str, actions: Sequence[str], places: Sequence[str]) -> list[Fac
 
 
 def _conversions(places: Mapping[str, Sequence[str]]) -> list[Fact]:
+    """The steps at which some participants are destroyed and others are created."""
     steps = max(map(len, places.values()), default=1) - 1
     conversions = []
     for step in range(1, steps + 1):
@@ -117,9 +121,9 @@ def _ends_and_beginnings(places: Mapping[str, Sequence[str]], step: int) -> tupl
     destroyed = {}
     created = {}
     for name, path in places.items():
-        if path[step - 1] != ABSENT and path[step] == ABSENT:
+        if path[step - 1] != ABSENT_FORM and path[step] == ABSENT_FORM:
             destroyed[name] = path[step - 1]
-        if path[step - 1] == ABSENT and path[step] != ABSENT:
+        if path[step - 1] == ABSENT_FORM and path[step] != ABSENT_FORM:
             created[name] = path[step]
     return destroyed, created
 
@@ -130,4 +134,4 @@ def _conversion(step: int, destroyed: Sequence[str], created: Sequence[str], pla
 
 
 def _shown(places: Sequence[str]) -> str:
-    return " + ".join({ABSENT: "-", UNKNOWN: "?"}.get(place, place) for place in places)
+    return " + ".join({ABSENT_FORM: "-", UNKNOWN_FORM: "?"}.get(place, place) for place in places)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from bench_harness import Array, Document, Mention
-from bench_plugins.models.coref.reading import Reader
+from bench_plugins.models.coref.encoder import Encoder
 from bench_plugins.models.hf.weights import Weights
 
 
@@ -18,16 +18,16 @@ class _Encoded:
     rows: dict[int, int]
     """Each mention's row, by its index in the document."""
     attention: torch.Tensor
-    """For each head, from each mention to each."""
+    """For each attention head, a matrix of the attention that each mention pays to each other one."""
     spans: torch.Tensor
     """For each layer, a unit vector for each mention."""
 
 
-class PairReader:
+class PairEncoder:
     """Reads each pair's two sentences together or, if they are over `reach` sentences apart, each alone."""
 
     def __init__(self, weights: Weights, reach: int | None) -> None:
-        self._reader = Reader(weights, weights.source, attn_implementation="eager")
+        self._encoder = Encoder(weights, weights.source, attn_implementation="eager")
         self._reach = reach
 
     def features(self, pairs: Sequence[tuple[Mention, Mention]]) -> Array:
@@ -45,7 +45,7 @@ class PairReader:
             else:
                 far.append(position)
 
-        config = self._reader.network.config
+        config = self._encoder.network.config
         heads = config.num_hidden_layers * config.num_attention_heads
         rows = np.zeros((len(pairs), 2 * heads + config.num_hidden_layers + 1), dtype=np.float32)
         for sentences, positions in by_sentences.items():
@@ -63,7 +63,7 @@ class PairReader:
         return rows
 
     def _alone(self, document: Document, indexes: set[int]) -> dict[int, Array]:
-        """Each layer's unit vector for these mentions, from their own sentences."""
+        """For each of these mentions, a unit vector from each layer, with the mention's sentence read alone."""
         vectors = {}
         for sentence in sorted({document.sentences[document.mentions[index].first] for index in indexes}):
             encoded = self._encode(document, [sentence])
@@ -72,16 +72,17 @@ class PairReader:
         return vectors
 
     def _encode(self, document: Document, sentences: Sequence[int]) -> _Encoded:
-        passage = self._reader.passage(document, sentences)
-        ids = passage.ids[: self._reader.room]
+        passage = self._encoder.passage(document, sentences)
+        ids = passage.ids[: self._encoder.room]
         rows = {index: row for row, index in enumerate(passage.pieces)}
-        member = torch.zeros(len(rows), len(ids) + 2, device=self._reader.network.device)
+        # `member` has a row for each mention, with a 1 at each of its pieces. Position 0 is the start token.
+        member = torch.zeros(len(rows), len(ids) + 2, device=self._encoder.network.device)
         for index, pieces in passage.pieces.items():
             member[rows[index], [min(piece, len(ids) - 1) + 1 for piece in pieces]] = 1
         mean = member / member.sum(1, keepdim=True)
 
         with torch.inference_mode():
-            output = self._reader.run(ids, output_attentions=True, output_hidden_states=True)
+            output = self._encoder.run(ids, output_attentions=True, output_hidden_states=True)
         attention = (mean @ torch.cat(output.attentions).flatten(0, 1).float() @ member.T).sqrt()
         states = torch.cat(output.hidden_states).float()
         centred = states - states[:, 1:-1].mean(1, keepdim=True)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from typing_extensions import override
 
 from bench_harness import Annotate, Answer, Classify, Context, Document, Model, Query, UserError, import_extra
-from bench_plugins.chains import documents_of
 from bench_plugins.models.coref.options import CoreNlpOptions
-from bench_plugins.models.coref.rules import pair_of, scored
+from bench_plugins.models.coref.pair_queries import pair_of, scored
+from bench_plugins.scopes import documents_of
 
 PROPERTIES = {
     "annotators": "tokenize,ssplit,pos,lemma,ner,parse,dcoref",
@@ -23,10 +23,10 @@ PARSERS = {
     "pcfg": {"parse.model": "edu/stanford/nlp/models/lexparser/englishPCFG.ser.gz"},
     "shift-reduce": {"parse.model": "edu/stanford/nlp/models/srparser/englishSR.ser.gz"},
 }
-HOW_TO_START = "Start one as docs/coreference-systems.md says, or set model.url."
+HOW_TO_START = "Start one as docs/served.md says, or set model.url."
 
 
-class Found(NamedTuple):
+class _FoundMention(NamedTuple):
     """A mention that CoreNLP found, in the document's token positions."""
 
     first: int
@@ -60,7 +60,7 @@ class CoreNlp(Model):
                 yield position, scored(query, bool(chains[a.index] & chains[b.index]))
 
     def _structure(self, client: Any, documents: Sequence[Document]) -> dict[str, Any]:
-        """CoreNLP's own mentions and chains or, where mentions are given, those grouped by its chains."""
+        """CoreNLP's own mentions and chains. Where mentions are given, those are grouped by its chains instead."""
         is_given_mentions = any(document.mentions for document in documents)
         chains = []
         for document in documents:
@@ -71,13 +71,18 @@ class CoreNlp(Model):
                 chains += [[[document.id, *mention] for mention in chain] for chain in found]
         return {"chains": chains}
 
-    def _chains(self, client: Any, document: Document) -> list[list[Found]]:
-        """The server drops blank tokens and splits at white space, so it is sent neither."""
+    def _chains(self, client: Any, document: Document) -> list[list[_FoundMention]]:
+        """The chains that the server finds in a document.
+
+        The server drops blank tokens and splits the others at white space. Blank tokens are therefore not sent, and the
+        white space within a token is sent as a no-break space.
+        """
         written = {i: "\u00a0".join(token.split()) for i, token in enumerate(document.tokens) if token.split()}
         lines = [list(line) for _, line in groupby(written, key=document.sentences.__getitem__)]
         if not lines:
             return []
-        reply = self._post(client, document, "\n".join(" ".join(written[i] for i in line) for line in lines))
+        text = "\n".join(" ".join(written[i] for i in line) for line in lines)
+        reply = self._post(client, document, text)
         try:
             content = reply.json()
             if [len(sentence["tokens"]) for sentence in content["sentences"]] != list(map(len, lines)):
@@ -113,16 +118,16 @@ class CoreNlp(Model):
         return reply
 
 
-def _found(mention: dict[str, int], lines: Sequence[Sequence[int]]) -> Found:
-    """CoreNLP counts sentences and tokens from 1, and its `endIndex` is past the mention."""
+def _found(mention: dict[str, int], lines: Sequence[Sequence[int]]) -> _FoundMention:
+    """A mention of the reply. CoreNLP counts sentences and tokens from 1, and its `endIndex` is past the mention."""
     line = lines[mention["sentNum"] - 1]
     first = line[mention["startIndex"] - 1]
     last = line[mention["endIndex"] - 2]
     head = line[mention["headIndex"] - 1] if "headIndex" in mention else last
-    return Found(first, last, head if first <= head <= last else last)
+    return _FoundMention(first, last, head if first <= head <= last else last)
 
 
-def _memberships(document: Document, chains: Sequence[Sequence[Found]]) -> list[set[int]]:
+def _memberships(document: Document, chains: Sequence[Sequence[_FoundMention]]) -> list[set[int]]:
     """For each given mention, the chains that have a mention which aligns with it."""
     exact = {(span.first, span.last): index for index, span in enumerate(document.mentions)}
     memberships: list[set[int]] = [set() for _ in document.mentions]
@@ -134,8 +139,12 @@ def _memberships(document: Document, chains: Sequence[Sequence[Found]]) -> list[
     return memberships
 
 
-def _given_mentions_by_chain(document: Document, chains: Sequence[Sequence[Found]]) -> list[list[list[Any]]]:
-    """A given mention goes to the chain that has its very span, else to the longest that aligns with it."""
+def _given_mentions_by_chain(document: Document, chains: Sequence[Sequence[_FoundMention]]) -> list[list[list[Any]]]:
+    """The given mentions, grouped by CoreNLP's chains.
+
+    A mention goes to the chain that has exactly its span. Failing that, it goes to the longest chain that aligns with
+    it, or stands alone.
+    """
     exact = {(found.first, found.last): number for number, chain in enumerate(chains) for found in chain}
     grouped: dict[int, list[list[Any]]] = {}
     for index, (span, numbers) in enumerate(zip(document.mentions, _memberships(document, chains), strict=True)):

@@ -67,6 +67,7 @@ def _words_between(document: Document, a: Profile, b: Profile) -> list[str]:
 
 
 def _match(a: Profile, b: Profile) -> str:
+    """The most that two mentions share: all their words, their head, some word, or nothing."""
     if a.words == b.words:
         return "same"
     if a.head == b.head:
@@ -80,4 +81,5 @@ def _class(mention: Profile) -> str:
 
 
 def _bucket(number: int) -> int:
+    """The bucket of a count. 0 to 3 have one each, and larger counts share one for each power of two."""
     return number if number < 4 else min(number.bit_length() + 1, 8)

@@ -9,23 +9,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from typing_extensions import override
 
-from bench_harness import Answer, Array, Classify, Context, Document, Mention, Query, Training, UserError, progress
-from bench_plugins.models.coref.encoded import EncoderModel
+from bench_harness import Answer, Array, Classify, Context, Query, Training, UserError, progress
+from bench_plugins.models.coref.encoder_model import EncoderModel
 from bench_plugins.models.coref.features import named_features
 from bench_plugins.models.coref.options import PairFeatureOptions
-from bench_plugins.models.coref.rules import pair_of, scored
+from bench_plugins.models.coref.pair_queries import Pair, pairs_by_document, scored
 
 if TYPE_CHECKING:
-    from bench_plugins.models.coref.attention import PairReader
+    from bench_plugins.models.coref.attention import PairEncoder
 
-Pair = tuple[Mention, Mention]
 NAMED_SCALE = 3.0
 """Named features are penalised less than the encoder's standardised ones."""
 SOURCES_AT_ONCE = 256
 
 
 class PairFeatures(EncoderModel):
-    """The checkpoint is a weight for each feature, as JSON."""
+    """Scores pairs with a linear model. Its checkpoint is a JSON file with a weight for each feature."""
 
     kinds = trainable = needs_fit = frozenset({Classify})
     inputs = ("a", "b")
@@ -37,10 +36,10 @@ class PairFeatures(EncoderModel):
             self.traits = frozenset({"ignores-group"})
 
     @cached_property
-    def _reader(self) -> "PairReader":
-        from bench_plugins.models.coref.attention import PairReader
+    def _encoder(self) -> "PairEncoder":
+        from bench_plugins.models.coref.attention import PairEncoder
 
-        return PairReader(self._weights, self._options.reach)
+        return PairEncoder(self._weights, self._options.reach)
 
     @override
     def fit(self, training: Training) -> Mapping[str, Any]:
@@ -49,7 +48,7 @@ class PairFeatures(EncoderModel):
         from sklearn.linear_model import LogisticRegression
 
         lessons = training.lessons(0)
-        documents = _by_document([lesson.query for lesson in lessons])
+        documents = list(pairs_by_document([lesson.query for lesson in lessons]).values())
         gold = [bool(lessons[position].target) for pairs in documents for position in pairs]
         if len(set(gold)) < 2:
             raise UserError("pair-features needs both positive and negative pairs to fit on.")
@@ -65,6 +64,7 @@ class PairFeatures(EncoderModel):
         features = sparse.hstack([sparse.csr_array(encoded), sparse.csr_array(named)], format="csr")
         fitted = LogisticRegression(C=self._options.c, max_iter=1000).fit(features, gold)
 
+        # The scaling of the features is folded into their weights, so the checkpoint applies to raw features.
         encoded_weights, named_weights = np.split(fitted.coef_[0], [encoded.shape[1]])
         content = {
             "encoded": (encoded_weights / spread).tolist(),
@@ -78,7 +78,7 @@ class PairFeatures(EncoderModel):
         blocks = []
         with progress("encoding", total=len(documents)) as bar:
             for pairs in documents:
-                blocks.append(self._reader.features(list(pairs.values())))
+                blocks.append(self._encoder.features(list(pairs.values())))
                 bar.update(1)
         return np.concatenate(blocks)
 
@@ -91,23 +91,14 @@ class PairFeatures(EncoderModel):
         from scipy.special import expit
 
         named_weights = self._fitted["named"]
-        for by_position in _by_document(queries):
+        for by_position in pairs_by_document(queries).values():
             pairs = list(by_position.values())
             named = [sum(named_weights.get(name, 0) for name in named_features(*pair, sieve=True)) for pair in pairs]
-            encoded = np.einsum("pf,f->p", self._reader.features(pairs), self._fitted["encoded"])
+            encoded = np.einsum("pf,f->p", self._encoder.features(pairs), self._fitted["encoded"])
             scores = expit(encoded + named + self._fitted["bias"])
             closed = close_chains([(a.index, b.index) for a, b in pairs], scores, self._options.closure)
             for position, score in zip(by_position, closed, strict=True):
                 yield position, scored(queries[position], score)
-
-
-def _by_document(queries: Sequence[Query]) -> list[dict[int, Pair]]:
-    """For each document, its pairs by the positions of their queries."""
-    documents: dict[Document, dict[int, Pair]] = {}
-    for position, query in enumerate(queries):
-        a, b = pair_of(query)
-        documents.setdefault(a.document, {})[position] = (a, b)
-    return list(documents.values())
 
 
 def close_chains(pairs: Sequence[tuple[int, int]], scores: Array, share: float) -> Array:

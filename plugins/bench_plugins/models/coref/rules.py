@@ -13,36 +13,19 @@ from bench_harness import (
     Classify,
     Context,
     Document,
-    Mention,
     Model,
     Query,
     UserError,
     import_extra,
     unknown,
 )
-from bench_plugins.chains import require_mentions, scope_of
-from bench_plugins.mentions import PREPOSITIONS, head_stem
+from bench_plugins.extents import mention_tokens
+from bench_plugins.lexicon import PREPOSITIONS
+from bench_plugins.mentions import head_stem
 from bench_plugins.models.coref.options import SameLemmaOptions, SieveOptions, StringMatchOptions
+from bench_plugins.models.coref.pair_queries import pair_of, scored
 from bench_plugins.models.coref.sieve import PASSES, resolve
-
-
-def pair_of(query: Query) -> tuple[Mention, Mention]:
-    """The query's mentions, in their document's order."""
-    assert isinstance(query, Classify)
-    inputs = query.item.inputs
-    if "a" not in inputs or "b" not in inputs:
-        raise UserError(f"this model needs a task with the inputs a, b, or documents; this has {', '.join(inputs)}.")
-    a = inputs["a"]
-    b = inputs["b"]
-    if not (isinstance(a, Mention) and isinstance(b, Mention)):
-        raise UserError("this model needs `a` and `b` to be mentions in a document, as in CoNLL or cluster files.")
-    return (a, b) if a.index < b.index else (b, a)
-
-
-def scored(query: Query, score: float) -> Answer:
-    """The answer that gives a pair this score."""
-    assert isinstance(query, Classify)
-    return Answer(scores={query.item.space.names[0]: float(score)})
+from bench_plugins.scopes import require_mentions, scope_of
 
 
 class Rule(Model):
@@ -72,10 +55,6 @@ class Rule(Model):
             yield position, scored(query, known[a.document][a.index] == known[b.document][b.index])
 
 
-def _words_of_mentions(document: Document) -> list[tuple[str, ...]]:
-    return [document.tokens[span.first : span.last + 1] for span in document.mentions]
-
-
 class StringMatch(Rule):
     """Mentions corefer if their strings, or their last words, are the same in lower case."""
 
@@ -85,8 +64,8 @@ class StringMatch(Rule):
     @override
     def chains(self, document: Document) -> Sequence[Hashable]:
         if self._options.match == "last-word":
-            return [words[-1].lower() for words in _words_of_mentions(document)]
-        return [" ".join(words).lower() for words in _words_of_mentions(document)]
+            return [words[-1].lower() for words in mention_tokens(document)]
+        return [" ".join(words).lower() for words in mention_tokens(document)]
 
 
 class SameLemma(Rule):
@@ -105,7 +84,7 @@ class SameLemma(Rule):
 
     @override
     def chains(self, document: Document) -> Sequence[Hashable]:
-        mentions = _words_of_mentions(document)
+        mentions = mention_tokens(document)
         if self._options.spacy is None:
             return [_root_stem(words) for words in mentions]
         lemmas = []
@@ -116,13 +95,16 @@ class SameLemma(Rule):
 
 
 def _root_stem(words: Sequence[str]) -> str:
-    """The published baseline takes a parse's root for the head, and the root of `in Queens` is its preposition."""
+    """The stem of a mention's head, or the preposition with which the mention opens.
+
+    The published baseline takes a parse's root for the head, and the root of `in Queens` is `in`.
+    """
     opening = words[0].lower()
     return opening if opening in PREPOSITIONS else head_stem(words)
 
 
 class Sieve(Rule):
-    """The passes of `sieve.py`, less those that are turned off."""
+    """Applies the passes of `sieve.py`, apart from those that the option `off` names."""
 
     def __init__(self, options: SieveOptions, context: Context) -> None:
         if unknown_passes := [name for name in options.off if name not in PASSES]:

@@ -1,7 +1,8 @@
 """A multi-pass sieve on gold mentions, after Raghunathan et al. 2010.
 
-Each pass is given a mention's position, `j`, and names its antecedent's, `i`, if it finds one; `b` and `a` are their
-profiles. Passes run in order of their precision on ECB+ train, and see the chains that earlier passes built.
+Each pass is given the position `j` of a mention, and returns the position `i` of its antecedent if it finds one. `b` is
+the mention's profile, and `a` is the antecedent's. The passes run in order of their precision on ECB+ train, and each
+sees the chains that earlier ones built.
 """
 
 import math
@@ -10,7 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from bench_harness import Document
-from bench_plugins.mentions import PREPOSITIONS, Profile, profiles
+from bench_plugins.lexicon import PREPOSITIONS
+from bench_plugins.mentions import Profile, profiles
 
 ROLES_JOINED = re.compile(r"(,|and|, and|-? ?turned ?-?)( [\w-]+)?")
 DESCRIPTION_OPENS = re.compile(r"(, \d+ )?(,|-|—) (the|an?)( (?!of|in|at)[^\s,]+){0,4}")
@@ -65,10 +67,11 @@ class Chains:
         return any(member.form == "proper noun" for member in self.members(i))
 
     def salient(self, candidates: Sequence[int]) -> int | None:
-        """The likeliest topic: in a long chain, a full name or a role, and no object of a preposition."""
+        """The candidate that is likeliest to be the topic. Those that come early in the list are slightly preferred."""
         return max(candidates, key=lambda i: self._salience(i) - 0.15 * candidates.index(i), default=None)
 
     def _salience(self, i: int) -> int:
+        """A mention gains by a long chain, by being a person and by opening its sentence. A preposition costs it."""
         mention = self.mentions[i]
         members = self.members(i)
         salience = min(len(members), 3)
@@ -95,7 +98,7 @@ def _is_surely_a_person(mention: Profile) -> bool:
 
 
 def same_string(chains: Chains, j: int) -> int | None:
-    """`the hotel` and `a hotel`."""
+    """Link mentions with the same words, such as `the hotel` and `a hotel`."""
     b = chains.mentions[j]
     if b.form == "pronoun":
         return None
@@ -103,7 +106,7 @@ def same_string(chains: Chains, j: int) -> int | None:
 
 
 def relative_pronoun(chains: Chains, j: int) -> int | None:
-    """`a farmer who`."""
+    """Link a relative pronoun to the mention before it, as in `a farmer who`."""
     b = chains.mentions[j]
     if b.sort not in ("who", "which"):
         return None
@@ -116,7 +119,7 @@ def relative_pronoun(chains: Chains, j: int) -> int | None:
 
 
 def name_part(chains: Chains, j: int) -> int | None:
-    """`Tara Reid` and `Reid`; `Internet Explorer` and `IE`."""
+    """Link a name to its parts and its initials: `Tara Reid` and `Reid`, or `Internet Explorer` and `IE`."""
     b = chains.mentions[j]
     if b.form != "proper noun" or b.sort == "time":
         return None
@@ -131,7 +134,7 @@ def name_part(chains: Chains, j: int) -> int | None:
 
 
 def same_pronoun(chains: Chains, j: int) -> int | None:
-    """`he` and `his`, at most a sentence apart."""
+    """Link forms of one pronoun, such as `he` and `his`, that are at most a sentence apart."""
     b = chains.mentions[j]
     if b.sort not in ("he", "she", "they", "i", "we", "you"):
         return None
@@ -139,7 +142,7 @@ def same_pronoun(chains: Chains, j: int) -> int | None:
 
 
 def same_head(chains: Chains, j: int) -> int | None:
-    """`the old hotel` and `the hotel`, unless their numbers differ."""
+    """Link mentions with the same head, such as `the old hotel` and `the hotel`, unless their numbers differ."""
     b = chains.mentions[j]
     if b.form == "pronoun":
         return None
@@ -154,7 +157,10 @@ def _numbers(mention: Profile) -> set[str]:
 
 
 def apposition(chains: Chains, j: int) -> int | None:
-    """`Mark Felt, 95, the former official`; `swimmer turned actress`; `actress Tara Reid`."""
+    """Link descriptions that stand side by side.
+
+    Examples are `Mark Felt, 95, the former official`, `swimmer turned actress` and `actress Tara Reid`.
+    """
     b = chains.mentions[j]
     if b.form == "pronoun":
         return None
@@ -173,7 +179,7 @@ def apposition(chains: Chains, j: int) -> int | None:
 
 
 def predicate(chains: Chains, j: int) -> int | None:
-    """`LaRue was an aide`; `known as the bagman`."""
+    """Link a person to what a linking verb says of them, as in `LaRue was an aide` or `known as the bagman`."""
     b = chains.mentions[j]
     near = [i for i, _ in chains.earlier(j, 0)]
     if b.form == "pronoun" or not near:
@@ -184,7 +190,7 @@ def predicate(chains: Chains, j: int) -> int | None:
 
 
 def personal_pronoun(chains: Chains, j: int) -> int | None:
-    """`he`, `she`, `it` or `they` is the most salient mention nearby that agrees with it."""
+    """Link `he`, `she`, `it` or `they` to the most salient mention nearby that agrees with it."""
     b = chains.mentions[j]
     if b.sort not in ("he", "she", "it", "they") or min(chains.chain[j]) < j:
         return None
@@ -199,7 +205,7 @@ def personal_pronoun(chains: Chains, j: int) -> int | None:
 
 
 def definite_role(chains: Chains, j: int) -> int | None:
-    """`the actress` is the person that has been named."""
+    """Link a role with `the`, such as `the actress`, to a person who has just been named."""
     b = chains.mentions[j]
     if (b.form, b.determiner, b.sort) != ("nominal", "definite", "person") or b.plural or chains.is_named(j):
         return None
@@ -216,7 +222,10 @@ def definite_role(chains: Chains, j: int) -> int | None:
 
 
 def late_name(chains: Chains, j: int) -> int | None:
-    """`A woman has died. Ann Lee, 59, was`: news often names a person only in its second sentence."""
+    """Link a full name to a person who was not named before, as in `A woman has died. Ann Lee, 59, was`.
+
+    News often names a person only in its second sentence.
+    """
     b = chains.mentions[j]
     if b.form != "proper noun" or b.sort != "person" or len(b.words) < 2:
         return None

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from typing_extensions import override
 
 from bench_harness import Document, Lesson
+from bench_plugins.models.coref.encoder import Encoder, Passage
 from bench_plugins.models.coref.options import SpanOptions
-from bench_plugins.models.coref.reading import Passage, Reader
-from bench_plugins.models.coref.rules import pair_of
+from bench_plugins.models.coref.pair_queries import pair_of
 from bench_plugins.models.coref.span_scorer import PairScorer
 from bench_plugins.models.hf.training import Learner
 from bench_plugins.models.hf.weights import Weights
@@ -32,15 +32,18 @@ class Sample:
 
 
 class SpanLearner(Learner[Sample]):
-    """An encoder under a scorer of pairs. With `ranks` both are trained, to rank antecedents; else the scorer alone."""
+    """An encoder, and a network that scores pairs from its states.
+
+    With `ranks`, both are trained to rank antecedents. Without it, only the scorer is trained, on each pair alone.
+    """
 
     def __init__(self, weights: Weights, options: SpanOptions, folder: Path | None, *, ranks: bool) -> None:
         source = weights.source
         if folder and ranks:
             source = source | {"pretrained_model_name_or_path": str(folder), "revision": None}
-        self._reader = Reader(weights, source)
+        self._encoder = Encoder(weights, source)
         self._ranks = ranks
-        encoder = self._reader.network
+        encoder = self._encoder.network
         size = encoder.config.hidden_size
         if ranks:
             self._scorer = PairScorer(size, options.hidden, layers=1, damping=4).to(encoder.device)
@@ -72,19 +75,20 @@ class SpanLearner(Learner[Sample]):
         """The sentences that hold mentions. Training keeps them for its next epoch."""
         if document in self._passages:
             return self._passages[document]
-        passage = self._reader.passage(document, (document.sentences[span.first] for span in document.mentions))
+        passage = self._encoder.passage(document, (document.sentences[span.first] for span in document.mentions))
         if self.module.training:
             self._passages[document] = passage
         return passage
 
     def _states(self, document: Document, passage: Passage) -> Tensor:
+        """The encoder's states. Those of a frozen encoder are kept from one epoch of training to the next."""
         if self._ranks:
             with torch.set_grad_enabled(self.module.training):
-                return self._reader.states(passage, self._scorer.layers)
+                return self._encoder.states(passage, self._scorer.layers)
         if document in self._frozen:
             return self._frozen[document]
         with torch.no_grad():
-            states = self._reader.states(passage, self._scorer.layers)
+            states = self._encoder.states(passage, self._scorer.layers)
         states -= states.mean(1, keepdim=True)  # The mean is the document's topic.
         states = states.half()  # This halves what training keeps.
         if self.module.training:
@@ -139,6 +143,7 @@ class SpanLearner(Learner[Sample]):
         return nn.functional.binary_cross_entropy_with_logits(logits, logits.new_tensor(sample.gold), reduction="sum")
 
     def _marginal_loss(self, sample: Sample) -> Tensor:
+        """The negative log of the chance that each mention takes a gold antecedent, or none if it has none."""
         table = self._antecedents(sample.document, sample.pairs)
         right = torch.zeros_like(table, dtype=torch.bool)
         right[[j for _, j in sample.pairs], [i for i, _ in sample.pairs]] = right.new_tensor(sample.gold)
@@ -149,5 +154,5 @@ class SpanLearner(Learner[Sample]):
     def save(self, folder: Path) -> None:
         save_file(self._scorer.state_dict(), folder / "scorer.safetensors")
         if self._ranks:
-            self._reader.network.save_pretrained(folder)
-            self._reader.tokenizer.save_pretrained(folder)
+            self._encoder.network.save_pretrained(folder)
+            self._encoder.tokenizer.save_pretrained(folder)

@@ -15,7 +15,7 @@ PAIRS_AT_ONCE = 20_000
 
 
 def _bucket(counts: Tensor) -> Tensor:
-    """0 to 4 each, then by powers of two."""
+    """The bucket of each count. 0 to 4 have one each, and larger counts share one for each power of two."""
     return torch.where(counts < 5, counts, counts.clamp(min=1).log2().long() + 3).clamp(0, BUCKETS - 1)
 
 
@@ -74,6 +74,7 @@ class PairScorer(nn.Module):
         return _Spans(starts=starts, ends=ends, parts=parts, vectors=vectors, as_first=as_first, as_second=as_second)
 
     def _parts(self, states: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+        """The `parts` of some spans, as `_Spans` describes them."""
         low = int(starts.min())
         high = int(ends.max()) + 1
         states = nn.functional.layer_norm(states[:, low:high].float(), states.shape[2:])

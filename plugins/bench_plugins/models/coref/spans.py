@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import override
 
-from bench_harness import Answer, Classify, Context, Document, Query, Training
-from bench_plugins.models.coref.encoded import EncoderModel, check_tensors
+from bench_harness import Answer, Classify, Context, Query, Training
+from bench_plugins.models.coref.encoder_model import EncoderModel, check_tensors
 from bench_plugins.models.coref.options import SpanOptions
-from bench_plugins.models.coref.rules import pair_of, scored
+from bench_plugins.models.coref.pair_queries import pairs_by_document, scored
 from bench_plugins.models.hf.processes import launched_processes
 from bench_plugins.models.hf.weights import check_checkpoint
 
@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 
 
 class Streamline(EncoderModel):
-    """A frozen encoder, and a pairwise scorer (Cattan et al. 2020)."""
+    """Scores each pair of spans alone, from the states of a frozen encoder (Cattan et al. 2020)."""
 
     kinds = trainable = needs_fit = frozenset({Classify})
     traits = frozenset({"validates", "ignores-group"})
     inputs = ("a", "b")
     ranks = False
+    """Whether the model ranks each mention's antecedents, and trains its encoder too."""
 
     def __init__(self, options: SpanOptions, context: Context) -> None:
         super().__init__(options.encoder, options)
@@ -61,17 +62,14 @@ class Streamline(EncoderModel):
     @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
         learner = self._learner or self._load()
-        documents: dict[Document, dict[int, tuple[int, int]]] = {}
-        for position, query in enumerate(queries):
-            a, b = pair_of(query)
-            documents.setdefault(a.document, {})[position] = (a.index, b.index)
-        for document, pairs in documents.items():
-            for position, score in zip(pairs, learner.scores(document, list(pairs.values())), strict=True):
+        for document, pairs in pairs_by_document(queries).items():
+            indexes = [(a.index, b.index) for a, b in pairs.values()]
+            for position, score in zip(pairs, learner.scores(document, indexes), strict=True):
                 yield position, scored(queries[position], score)
 
 
 class EndToEnd(Streamline):
-    """A fine-tuned encoder that ranks each mention's antecedents (Lee et al. 2017)."""
+    """Ranks each mention's antecedents, and fine-tunes its encoder to do so (Lee et al. 2017)."""
 
     traits = frozenset({"validates"})
     ranks = True

@@ -94,7 +94,10 @@ def _sampled_from(query: Choose, listed: Listed) -> Listed:
 
 
 def named_option(query: Choose, text: str, *, whole: bool) -> int | None:
-    """The place of the option that a reply names. One that is not whole must open with it, as more was to come."""
+    """The place of the option that a reply names, if it names one.
+
+    A reply that is not `whole` must open with the option, because more was to come.
+    """
     labels = [_as_label(option) for option in query.options]
     names = [label.name for label in labels]
     name = find_label(text, labels).value
@@ -107,7 +110,7 @@ def named_option(query: Choose, text: str, *, whole: bool) -> int | None:
 
 
 def _as_label(option: Choice) -> Label:
-    """An option as the reader of replies takes it. The model was shown its spellings, so its name comes last."""
+    """An option as `find_label` takes it. The model was shown its spellings, so its name is only a last synonym."""
     first, *others = (spelling.strip() for spelling in option.spellings)
     return Label(name=first, synonyms=(*others, option.name))
 

@@ -78,6 +78,7 @@ class Client:
         raise UserError(f"the requests to {url} were stopped. {_GO_ON}")
 
     def _pause(self, glitch: Glitch, tries: int) -> None:
+        """Wait before the next try: as long as the server asks, and at least for a pause that doubles each time."""
         now = time.monotonic()
         if glitch.wait > LONGEST_SILENT_WAIT and now > self._announced_until:
             self._announced_until = now + glitch.wait
@@ -102,9 +103,7 @@ class Client:
         except ValueError:
             raise Glitch("its reply was cut off, or is not JSON") from None
         if fault := _error_in(content):
-            code = fault.get("code") if isinstance(fault, dict) else None
-            is_status = isinstance(code, int) and 400 <= code < 600
-            raise self._diagnose(code if is_status and code else 200, json.dumps(fault))
+            raise self._diagnose(_status_of(fault), json.dumps(fault))
         return read_reply(content)
 
     def _diagnose(self, status: int, words: str, wait: float = 0) -> Exception:
@@ -124,6 +123,14 @@ def _error_in(content: Any) -> Any:
         case {"choices": [{"error": error}, *_]}:
             return error
     return None
+
+
+def _status_of(fault: Any) -> int:
+    """The status that an error in a reply gives as its `code`. If it gives none, the reply's own 200 stands."""
+    match fault:
+        case {"code": int(code)} if 400 <= code < 600:
+            return code
+    return 200
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float:

@@ -20,7 +20,7 @@ MOST_STOPS = 4  # OpenAI takes no more.
 
 
 class Reword(Exception):
-    """Something was learnt of the server, so the query must be asked afresh."""
+    """Something was learnt about the server, so the query must be asked afresh."""
 
 
 class NoEcho(UserError):
@@ -48,7 +48,7 @@ class Conversation:
         self._usage: Counter[str] = Counter(requests=0)
 
     def answer(self) -> Answer:
-        """The answer, with its cost. A prompt that a filter stops has an empty one, which says so."""
+        """The answer, with its cost. If a filter stops the prompt, the answer is empty and names that failure."""
         while True:
             try:
                 answer = self._ask()
@@ -75,13 +75,19 @@ class Conversation:
         return self._choose_by_first_token(query)
 
     def _shorten(self, refusal: TooLong) -> None:
-        """Only the server knows what fits. The room to think gives way first, then a shot, then some context."""
+        """Make the next request smaller, since only the server knows what fits.
+
+        The room to think is halved first. After that the prompt loses its shots, one at a time, and then its context.
+        """
         if self._gave_room and self._room > LEAST_ROOM_TO_THINK:
             self._room //= 2
             return
         if self._cuts == self._query.prompt.possible_cuts:
             raise refusal
-        self._cuts += 1 if self._prompt.shots else math.ceil(self._prompt.possible_cuts / 4)
+        if self._prompt.shots:
+            self._cuts += 1
+        else:
+            self._cuts += math.ceil(self._prompt.possible_cuts / 4)
         self._prompt = self._query.prompt.shortened(self._cuts)
 
     def _failed(self, failure: str) -> Answer:
@@ -100,7 +106,9 @@ class Conversation:
         stop = stops(query, self._options)
         # Stops are applied here in any case. Sending them saves tokens, but they would end a thought too, and
         # Anthropic refuses those that are only white space.
-        sent = [string for string in stop if string.strip() or (string and not self._options.chat)]
+        sent = [string for string in stop if string]
+        if self._options.chat:
+            sent = [string for string in sent if string.strip()]
         if sent and not self._dialect.thinks:
             fields["stop"] = sent[:MOST_STOPS]
         reply = self._write(fields)
@@ -134,12 +142,14 @@ class Conversation:
             raise Reword
         text = reply.text.lstrip() if reply.thought else reply.text
         if self._options.chat:  # llama.cpp repeats the start of a reply that it was given.
-            text = text.removeprefix(self._prompt.turns()[1].removeprefix(" "))
+            _, start_of_reply = self._prompt.turns()
+            text = text.removeprefix(start_of_reply.removeprefix(" "))
         return replace(reply, text=text)
 
     # Log-probabilities.
 
     def _choose_by_first_token(self, query: Choose) -> Answer:
+        """Score the options by the likeliest first tokens, and by further requests if some seem to be longer."""
         count = self._dialect.top_logprobs
         fields = {"logprobs": True, "top_logprobs": count} if self._options.chat else {"logprobs": count}
         reply = self._send(self._prompt, {"max_tokens": 1, **fields})
@@ -202,7 +212,8 @@ class Conversation:
         continuation = self._prompt.text[len(context) :] + continuation
         tokens = self._echoed(context + continuation)
         if not context:
-            return tokens[1:] if tokens[0].text not in continuation else tokens  # The server may add a first token.
+            server_added_a_token = tokens[0].text not in continuation
+            return tokens[1:] if server_added_a_token else tokens
         ending = ""
         for start in reversed(range(len(tokens))):
             ending = tokens[start].text + ending
@@ -216,6 +227,7 @@ class Conversation:
         return tokens[len(shared) :]
 
     def _echoed(self, text: str) -> list[Token]:
+        """The tokens of a text with their scores, or `NoEcho` if the server turns out not to give them."""
         if not self._dialect.echoes:
             raise NoEcho
         try:
@@ -235,6 +247,7 @@ class Conversation:
     # One request.
 
     def _send(self, prompt: Prompt, fields: Mapping[str, Any]) -> Reply:
+        """Send one request, add up its cost, and let the dialect learn from the reply or the refusal."""
         body = self._dialect.body(prompt, fields)
         try:
             reply = self._client.post(body)

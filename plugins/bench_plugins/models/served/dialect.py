@@ -73,10 +73,12 @@ class Dialect:
         return {name: value for name, value in (body | self._extra).items() if value is not None}
 
     def learn(self, body: Mapping[str, Any], words: str) -> bool:
-        """Learn from a request's refusal, and say whether a new request would differ. The user's own fields stay."""
+        """Learn from a request's refusal, and say whether a new request would differ. Fields of `extra` are kept."""
         ours = [name for name in body if name not in self._extra]
-        if "logprobs" in ours and (most := _MOST_TOKENS.search(words)) and int(most[1]) > 0:
-            return self._lower_top_logprobs(int(most[1]), asked=body.get("top_logprobs", body["logprobs"]))
+        limit = _MOST_TOKENS.search(words)
+        if "logprobs" in ours and limit and int(limit[1]) > 0:
+            asked = body.get("top_logprobs", body["logprobs"])
+            return self._lower_top_logprobs(int(limit[1]), asked=asked)
         if not _UNSUPPORTED.search(words):
             return False
         named = [name for name in _WITHOUT if name in ours and _names(words, name)]

@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from bench_harness import Answer, Choose, Context, Generate, Likelihood, Model, Prompt, Query, UserError, import_extra
 from bench_plugins.models.chat import messages
-from bench_plugins.models.served import earlier
+from bench_plugins.models.served import old_answers
 from bench_plugins.models.served.choosing import has_several_words
 from bench_plugins.models.served.dialect import Dialect
 from bench_plugins.models.served.limits import answer_tokens
@@ -20,7 +20,7 @@ from bench_plugins.models.served.pace import Pace
 from bench_plugins.models.served.replies import CUT_OFF
 
 BYTES_IN_A_TOKEN = 4
-"""Roughly, in English. Only the server has the tokeniser."""
+"""This is a rough figure for English. Only the server has the tokeniser."""
 
 
 class OpenAi(Model):
@@ -60,7 +60,7 @@ class OpenAi(Model):
 
     @override
     def estimate_cost(self, queries: Sequence[Query]) -> Mapping[str, int]:
-        """The requests, about how many tokens they hold, and the most that their answers can. Reasoning is extra."""
+        """The requests, roughly their tokens, and the most tokens that their answers can have without reasoning."""
         requests = [request for query in queries for request in self._planned_requests(query)]
         size = sum(len(text.encode(errors="replace")) for text, _ in requests)
         return {
@@ -82,17 +82,17 @@ class OpenAi(Model):
 
     @override
     def review_cached(self, query: Query, answer: Answer) -> Answer | None:
-        if not earlier.is_earlier(answer):
+        if not old_answers.is_old(answer):
             return self._advised(answer)
-        updated = earlier.updated(query, answer, self._options)
+        updated = old_answers.updated(query, answer, self._options)
         if updated is None:
-            self._dialect.warn("some answers that release 0.1 cached may be wrong, and only those are asked again.")
+            self._dialect.warn("some answers that version 0.1.0 cached may be wrong, and only those are asked again.")
             return None
         return self._advised(updated)
 
     @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:
-        """When a request fails for good, those under way are still answered, and so cached, before the error."""
+        """If a request fails for good, the requests under way are finished and yielded before the error is raised."""
         import_extra("openai", extra="http")
         from bench_plugins.models.served.client import Client
         from bench_plugins.models.served.conversation import Conversation
@@ -106,7 +106,8 @@ class OpenAi(Model):
             while True:
                 free = 0 if errors else self._options.concurrency - len(running)
                 for position, query in islice(waiting, free):
-                    running[pool.submit(Conversation(query, client, self._dialect).answer)] = position
+                    conversation = Conversation(query, client, self._dialect)
+                    running[pool.submit(conversation.answer)] = position
                 if not running:
                     break
                 for future in wait(running, return_when=FIRST_COMPLETED).done:

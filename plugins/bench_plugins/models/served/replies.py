@@ -98,7 +98,8 @@ def _parts(content: str | list[Any]) -> dict[str, str]:
     parts: dict[str, str] = {}
     for part in content:
         kind = part.get("type", "text")
-        parts[kind] = parts.get(kind, "") + _parts(part.get(kind) or part.get("text") or "").get("text", "")
+        inner = _parts(part.get(kind) or part.get("text") or "")
+        parts[kind] = parts.get(kind, "") + inner.get("text", "")
     if "output_text" in parts:
         parts["text"] = parts.pop("output_text")
     return parts
@@ -114,7 +115,7 @@ def _usage(counts: Mapping[str, Any]) -> dict[str, int]:
 
 
 def _tokens(logprobs: Mapping[str, Any]) -> list[Token]:
-    """Chats list an object for each token. Completions have parallel lists, except on llama.cpp."""
+    """A reply's scored tokens. Chats have an object for each. Completions have parallel lists, except on llama.cpp."""
     tokens = []
     for entry in logprobs.get("content") or ():
         listed = [(other["token"], other["logprob"]) for other in entry.get("top_logprobs") or ()]
@@ -143,7 +144,7 @@ def _token(text: str, logprob: float | None, listed: list[tuple[str, Any]]) -> T
 
 
 def _spaced(token: str) -> str:
-    """Some servers list tokens as the vocabulary holds them, with a mark for the leading space."""
+    """A token with a plain leading space. Some servers list tokens with the vocabulary's mark for that space."""
     if token.startswith(("Ġ", "▁")):
         return " " + token[1:]
     return token

@@ -1,4 +1,8 @@
-"""Models that track the states of entities."""
+"""Models that track the states of entities.
+
+Most of this package is `grid_tagger`. It reads `paragraphs`, tags each participant's actions with `action_features` and
+a `crf`, and then finds its places with `placing` and `place_features`. `grids` turns the two into ProPara's answer.
+"""
 
 from typing import Any
 
@@ -8,8 +12,10 @@ from bench_harness import Component, Options, option
 class GridTaggerOptions(Options):
     """The options of `grid-tagger`."""
 
-    encoder: str | None = option(None, "A frozen encoder whose states are added to the features. By default none.")
-    dimensions: int = option(256, "The principal components of the encoder's states that are kept.", ge=1)
+    encoder: str | None = option(
+        None, "A frozen encoder whose states are added to the features. By default there is none."
+    )
+    dimensions: int = option(256, "The number of principal components to keep of the encoder's states.", ge=1)
     action_penalty: float = option(6, "The L2 penalty of the CRF that tags actions.", gt=0)
     place_penalty: float = option(3, "The L2 penalty of the ranker of places.", gt=0)
 

@@ -17,10 +17,12 @@ def _clauses_about_the_box(item: Item) -> list[list[str]]:
     box = re.compile(rf"\bBox {re.escape(str(item.inputs['box']))}\b")
     clauses = re.split(r"\. |, (?=Box \d)", str(item.inputs["context"]))
     one_object = r"\bthe (?!contents\b)(\w+(?: (?!and\b|from\b|in\b|into\b)\w+)?)"
-    return [re.findall(one_object, clause) for clause in clauses if box.search(clause)] or [[]]
+    objects = [re.findall(one_object, clause) for clause in clauses if box.search(clause)]
+    return objects or [[]]
 
 
 def _holding(objects: Sequence[str]) -> Answer:
+    """The answer that a box holds exactly these objects."""
     text = " and ".join(f"the {name}" for name in sorted(objects))
     return Answer(scores={text or "nothing": 1.0})
 

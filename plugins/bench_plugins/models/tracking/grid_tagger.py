@@ -25,15 +25,25 @@ from bench_harness import (
 )
 from bench_plugins.metrics.tracking.summaries import Grid
 from bench_plugins.models.tracking import GridTaggerOptions
-from bench_plugins.models.tracking.features import Arrival, step_features, step_vector
+from bench_plugins.models.tracking.action_features import step_features, step_vector
+from bench_plugins.models.tracking.crf import fit_tagger
 from bench_plugins.models.tracking.grids import best_path, changes_of, path_of, places_of
-from bench_plugins.models.tracking.linear import Design, Vocabulary, fit_chooser, fit_tagger, projection_of
+from bench_plugins.models.tracking.linear import Design, Vocabulary, fit_chooser, projection_of
 from bench_plugins.models.tracking.paragraphs import Paragraph
-from bench_plugins.models.tracking.placing import Candidates, Places, Question, design_of, in_order, scored_form
+from bench_plugins.models.tracking.place_features import Arrival
+from bench_plugins.models.tracking.placing import (
+    OWN_PLACE,
+    Candidates,
+    Places,
+    Question,
+    design_of,
+    in_order,
+    scored_form,
+)
 
 
 class GridTagger(Model):
-    """Both parts are linear, in the words around a mention and, with an encoder, in its frozen states."""
+    """Tags actions, and then ranks places. Both are linear in the words around a mention and an encoder's states."""
 
     kinds = trainable = needs_fit = frozenset({Annotate})
     inputs = ("steps", "participants")
@@ -64,7 +74,8 @@ class GridTagger(Model):
         lessons = training.lessons(0)
         grids = [lesson.target for lesson in lessons]
         paragraphs, _ = self._encoded([lesson.query for lesson in lessons])
-        centre, projection = projection_of(np.concatenate([x.vectors for x in paragraphs]), self._options.dimensions)
+        word_vectors = np.concatenate([paragraph.vectors for paragraph in paragraphs])
+        centre, projection = projection_of(word_vectors, self._options.dimensions)
         self._arrays = {"centre": centre, "projection": projection}
         self._project(paragraphs)
         self._fit_actions(paragraphs, grids)
@@ -97,7 +108,8 @@ class GridTagger(Model):
             return paragraphs, truncated
         embedding = [Embed(prompt=Prompt.of(paragraph.text), spans=tuple(paragraph.spans)) for paragraph in paragraphs]
         with progress("encoding", total=len(paragraphs)) as bar:
-            for position, answer in self._encoder.answer(embedding):  # As JSON, they would swamp the cache.
+            # The encoder is asked directly, because a vector for each word would swamp the cache of answers.
+            for position, answer in self._encoder.answer(embedding):
                 paragraphs[position].vectors = np.array(answer.vectors, dtype=np.float32)
                 if answer.truncated:
                     truncated.add(position)
@@ -109,6 +121,7 @@ class GridTagger(Model):
             paragraph.vectors = (paragraph.vectors - self._arrays["centre"]) @ self._arrays["projection"]
 
     def _step_design(self, cells: Sequence[tuple[Paragraph, str, int]]) -> Design:
+        """A row of features for each cell of a grid, which is a participant of a paragraph at a step."""
         return Design(
             named=self._step_names.matrix([step_features(*cell) for cell in cells]),
             vectors=np.array([step_vector(*cell) for cell in cells]),
@@ -133,7 +146,8 @@ class GridTagger(Model):
         for paragraph, grid in zip(paragraphs, grids, strict=True):
             candidates = Candidates(paragraph)
             places: Places = defaultdict(dict)
-            for arrival in in_order({name: path_of(changes) for name, changes in grid.items()}, places):
+            paths = {participant: path_of(changes) for participant, changes in grid.items()}
+            for arrival in in_order(paths, places):
                 gold = places_of(grid[arrival.participant])[arrival.step]
                 places[arrival.participant][arrival.step] = gold
                 if (gold_form := scored_form(gold)) in candidates.forms:
@@ -162,6 +176,7 @@ class GridTagger(Model):
         scores = design_of([question], self._place_names).scores(self._arrays["places"])
         masses: dict[str, float] = defaultdict(float)
         for form, mass in zip(candidates.forms, np.exp(scores - scores.max()), strict=True):
-            goes_nowhere = arrival.kind == "MOVED" and "own" in arrival.hints.get(form, ())
+            goes_nowhere = arrival.kind == "MOVED" and OWN_PLACE in arrival.hints.get(form, ())
             masses[form] += 0 if goes_nowhere else mass
-        return candidates.texts[candidates.forms.index(max(masses, key=masses.__getitem__))]
+        best_form = max(masses, key=masses.__getitem__)
+        return candidates.texts[candidates.forms.index(best_form)]

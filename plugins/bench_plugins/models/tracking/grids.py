@@ -24,19 +24,19 @@ class Phase(IntEnum):
     DESTROYED = 5
 
 
-_OF_THE_PRESENT = (Phase.STAYS, Phase.MOVED, Phase.DESTROYED)
+_ONCE_IT_EXISTS = (Phase.STAYS, Phase.MOVED, Phase.DESTROYED)
 _MAY_FOLLOW = {
-    Phase.STAYS: _OF_THE_PRESENT,
+    Phase.STAYS: _ONCE_IT_EXISTS,
     Phase.NOT_YET: (Phase.NOT_YET, Phase.CREATED),
     Phase.GONE: (Phase.GONE, Phase.CREATED),
-    Phase.MOVED: _OF_THE_PRESENT,
-    Phase.CREATED: _OF_THE_PRESENT,
+    Phase.MOVED: _ONCE_IT_EXISTS,
+    Phase.CREATED: _ONCE_IT_EXISTS,
     Phase.DESTROYED: (Phase.GONE, Phase.CREATED),
 }
 TRANSITIONS = np.array([[0 if later in _MAY_FOLLOW[phase] else IMPOSSIBLE for later in Phase] for phase in Phase])
-"""The score for going from the row's phase to the column's, where nothing is known but what is possible."""
+"""The score for going from the row's phase to the column's. It rules out what is impossible, and prefers nothing."""
 OPENINGS = np.array([IMPOSSIBLE if phase is Phase.GONE else 0 for phase in Phase])
-"""The same for the first step."""
+"""The score for starting in each phase."""
 
 
 def best_path(scores: Array, transitions: Array = TRANSITIONS) -> list[Phase]:
@@ -56,7 +56,7 @@ def best_path(scores: Array, transitions: Array = TRANSITIONS) -> list[Phase]:
 def arrivals(path: Sequence[Phase]) -> list[int]:
     """The steps after which a participant needs a new place. Step 0 is the start."""
     steps = [step for step, phase in enumerate(path, 1) if phase in (Phase.CREATED, Phase.MOVED)]
-    return [0, *steps] if path[0] in _OF_THE_PRESENT else steps
+    return [0, *steps] if path[0] in _ONCE_IT_EXISTS else steps
 
 
 def changes_of(path: Sequence[Phase], new_places: dict[int, str]) -> list[list[str]]:

@@ -1,4 +1,4 @@
-"""Two log-linear models, fitted by L-BFGS: one tags the steps of a sequence, and one chooses among candidates."""
+"""Log-linear models on named features and vectors, fitted by L-BFGS."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -9,9 +9,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from bench_harness import Array
-from bench_plugins.models.tracking.grids import OPENINGS, TRANSITIONS, Phase
 
-PHASES = len(Phase)
 MAX_ITERATIONS = 100
 VECTOR_LENGTH = 6
 
@@ -24,7 +22,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[str]]) -> "Vocabulary":
-        """The features that occur more than once."""
+        """The vocabulary of the features that occur more than once in these rows."""
         counts = Counter(name for row in rows for name in row)
         return cls(sorted(name for name, count in counts.items() if count > 1))
 
@@ -56,12 +54,14 @@ class Design:
         return np.asarray(self.named @ named + self.uses @ (self.vectors @ rest.astype(self.vectors.dtype)))
 
     def gradient(self, errors: Array) -> Array:
-        """The gradient for the weights, from that for the scores."""
+        """The gradient of a loss with respect to the weights, from its gradient with respect to the scores."""
         by_vector = (self.uses.T @ errors).astype(self.vectors.dtype)
         return np.concatenate([self.named.T @ errors, self.vectors.T @ by_vector])
 
 
-def _minimise(loss: Callable[[Array], tuple[float, Array]], size: int, penalty: float) -> Array:
+def minimise(loss: Callable[[Array], tuple[float, Array]], size: int, penalty: float) -> Array:
+    """The weights, `size` of them, with the least loss plus L2 penalty. `loss` gives its value and its gradient."""
+
     def penalised(weights: Array) -> tuple[float, Array]:
         value, gradient = loss(weights)
         return value + penalty * float(weights @ weights) / 2, gradient + penalty * weights
@@ -70,56 +70,11 @@ def _minimise(loss: Callable[[Array], tuple[float, Array]], size: int, penalty: 
     return np.asarray(result.x)
 
 
-def fit_tagger(design: Design, paths: Sequence[Sequence[Phase]], penalty: float) -> tuple[Array, Array]:
-    """Fit a linear-chain CRF to paths, whose steps are the design's rows. Returns its weights and its transitions."""
-    gold = np.eye(PHASES)[[phase for path in paths for phase in path]]
-    lengths = np.array([len(path) for path in paths])
-    starts = lengths.cumsum() - lengths
-    # Paths of one length are worked on together, as a block of row numbers.
-    blocks = [starts[lengths == length, None] + np.arange(length) for length in np.unique(lengths)]
-    gold_pairs = sum(np.einsum("nti,ntj->ij", gold[rows[:, :-1]], gold[rows[:, 1:]]) for rows in blocks)
-
-    def loss(flat: Array) -> tuple[float, Array]:
-        transitions, weights = np.split(flat.reshape(-1, PHASES), [PHASES])
-        scores = design.scores(weights)
-        value = -(scores * gold).sum() - (transitions * gold_pairs).sum()
-        errors = -gold
-        pair_errors = -gold_pairs
-        for rows in blocks:
-            log_total, marginals, pairs = _forward_backward(scores[rows], transitions + TRANSITIONS)
-            value += log_total
-            errors[rows] += marginals
-            pair_errors += pairs
-        return value, np.concatenate([pair_errors, design.gradient(errors)]).ravel()
-
-    fitted = _minimise(loss, (PHASES + design.width) * PHASES, penalty).reshape(-1, PHASES)
-    return fitted[PHASES:], fitted[:PHASES] + TRANSITIONS
-
-
-def _forward_backward(scores: Array, transitions: Array) -> tuple[float, Array, Array]:
-    """For paths of one length: the summed log partition, each step's marginals, and the expected transitions."""
-    peaks = scores.max(axis=2, keepdims=True)
-    emitted = np.exp((scores - peaks).clip(-100))
-    passing = np.exp(transitions)
-    forward = np.empty_like(emitted)
-    scales = np.empty_like(peaks)
-    incoming = np.exp(OPENINGS)
-    for step in range(scores.shape[1]):
-        unscaled = incoming * emitted[:, step]
-        scales[:, step] = unscaled.sum(axis=1, keepdims=True)
-        forward[:, step] = unscaled / scales[:, step]
-        incoming = forward[:, step] @ passing
-    backward = np.ones_like(emitted)
-    pairs = np.zeros_like(passing)
-    for step in range(scores.shape[1] - 1, 0, -1):
-        ahead = emitted[:, step] * backward[:, step] / scales[:, step]
-        backward[:, step - 1] = ahead @ passing.T
-        pairs += passing * (forward[:, step - 1].T @ ahead)
-    return float(np.log(scales).sum() + peaks.sum()), forward * backward, pairs
-
-
 def fit_chooser(design: Design, is_right: Sequence[Sequence[bool]], penalty: float) -> Array:
-    """Fit a softmax over each list of candidates, which are the design's rows. Each list has a right one or several."""
+    """The weights of a softmax over each list of candidates, which are the design's rows.
+
+    `is_right` has a list for each choice, in which at least one candidate is right.
+    """
     right = np.concatenate(is_right)
     lists = np.repeat(np.arange(len(is_right)), [len(candidates) for candidates in is_right])
 
@@ -130,7 +85,7 @@ def fit_chooser(design: Design, is_right: Sequence[Sequence[bool]], penalty: flo
         errors = masses / totals[lists] - masses * right / right_totals[lists]
         return float(np.log(totals).sum() - np.log(right_totals).sum()), design.gradient(errors)
 
-    return _minimise(loss, design.width, penalty)
+    return minimise(loss, design.width, penalty)
 
 
 def projection_of(vectors: Array, dimensions: int) -> tuple[Array, Array]:

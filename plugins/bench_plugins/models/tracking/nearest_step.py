@@ -18,7 +18,7 @@ def _last_step(query: Query) -> str:
 
 
 class NearestStep(Model):
-    """Steps are compared by the cosine of their words, weighted by TF-IDF. Only a context's last sentence counts."""
+    """Compares steps by the cosine of their words, weighted by TF-IDF. A step is the last sentence of a context."""
 
     kinds = trainable = needs_fit = frozenset({Annotate})
     inputs = ("context",)
@@ -30,7 +30,8 @@ class NearestStep(Model):
     @override
     def fit(self, training: Training) -> Mapping[str, Any]:
         lessons = training.lessons(0)
-        kept = {"steps": [_last_step(lesson.query) for lesson in lessons], "answers": [x.target for x in lessons]}
+        steps = [_last_step(lesson.query) for lesson in lessons]
+        kept = {"steps": steps, "answers": [lesson.target for lesson in lessons]}
         (training.folder / "steps.json").write_text(json.dumps(kept), encoding="utf-8")
         return {}
 

@@ -1,18 +1,21 @@
 """A ProPara paragraph as words, with the mentions of its participants and the phrases that could name a place."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bench_harness import Array, Item
-from bench_plugins.metrics.tracking.matching import stem
 from bench_plugins.metrics.tracking.summaries import normal_place
+from bench_plugins.stemming import porter_stem
 
 WORD = re.compile(r"\w+(?:[-']\w+)*|[^\w\s]")
 LONGEST_PLACE = 3
+"""The most words that a place can have."""
+OUTSIDE = "|"
+"""Stands for a word that would lie outside its step."""
 
 _PREPOSITIONS = """about above across along around as at away back behind below beneath between by down during for from
 in inside into near of off on onto out outside over through throughout to toward towards under underneath up upon via
@@ -27,7 +30,7 @@ FUNCTION_WORDS = PREPOSITIONS | frozenset(_OTHER_FUNCTION_WORDS.split())
 
 @dataclass(frozen=True, kw_only=True)
 class Phrase:
-    """Words `start` to `end` of a paragraph, without the latter. They lie in one step, counted from 1."""
+    """The words of a paragraph from `start` up to `end`, which is left out. They lie in one step, counted from 1."""
 
     start: int
     end: int
@@ -41,19 +44,21 @@ class Paragraph:
 
     def __init__(self, item: Item) -> None:
         self.participants: Sequence[str] = item.inputs["participants"]
-        self.topic_stems = {stem(word) for word in WORD.findall(str(item.inputs.get("topic", "")).lower())}
+        self.topic_stems = {porter_stem(word) for word in WORD.findall(str(item.inputs.get("topic", "")).lower())}
         self.text = ""
         self.spans: list[tuple[int, int]] = []
         self.steps: dict[int, range] = {}
         """The positions of each step's words."""
         for step, sentence in enumerate(item.inputs["steps"], 1):
-            offset = len(self.text) + 1 if self.text else 0
-            self.text = f"{self.text} {sentence}" if self.text else sentence
+            if self.text:
+                self.text += " "
+            offset = len(self.text)
+            self.text += sentence
             first = len(self.spans)
             self.spans += [(offset + word.start(), offset + word.end()) for word in WORD.finditer(sentence)]
             self.steps[step] = range(first, len(self.spans))
         self.words = [self.text[start:end].lower() for start, end in self.spans]
-        self.stems = [stem(word) for word in self.words]
+        self.stems = [porter_stem(word) for word in self.words]
         self.vectors: Array = np.zeros((len(self.words), 0), dtype=np.float32)
 
     @cached_property
@@ -63,12 +68,16 @@ class Paragraph:
         wholes = {participant: self._find(names[participant]) for participant in self.participants}
         mentions = {}
         for participant in self.participants:
+            # In "carbon dioxide", the participant "carbon" is not mentioned, unless it has no other mention.
             others = [phrase for other in self.participants if other != participant for phrase in wholes[other]]
             own = [phrase for phrase in wholes[participant] if not any(_is_inside(phrase, other) for other in others)]
             heads = self._find([_head_of(name) for name in names[participant]], is_whole=False)
             free = [phrase for phrase in heads if not any(other.start <= phrase.start < other.end for other in others)]
+            phrases = [*own, *free]
+            if not phrases:
+                phrases = [*wholes[participant], *heads]
             found: dict[int, Phrase] = {}
-            for phrase in [*own, *free] or [*wholes[participant], *heads]:
+            for phrase in phrases:
                 found.setdefault(phrase.step, phrase)
             mentions[participant] = dict(sorted(found.items()))
         return mentions
@@ -92,18 +101,39 @@ class Paragraph:
         return self.words[position][0].isalnum() and self.words[position] not in FUNCTION_WORDS
 
     def stem_at(self, position: int, step: int) -> str:
-        """The stem of a word, or a mark if it lies outside the step."""
-        return self.stems[position] if position in self.steps[step] else "|"
+        """The stem of a word, or `OUTSIDE` if the step does not hold it."""
+        return self.stems[position] if position in self.steps[step] else OUTSIDE
+
+    def preposition_before(self, phrase: Phrase) -> str:
+        """The preposition that seems to govern a phrase, which is the nearest of the four words before it."""
+        earliest = max(phrase.start - 4, self.steps[phrase.step].start)
+        for position in reversed(range(earliest, phrase.start)):
+            if self.words[position] in PREPOSITIONS:
+                return self.words[position]
+        return ""
+
+    def content_before(self, phrase: Phrase) -> str:
+        """The stem of the last content word before a phrase in its step. That is often its verb."""
+        earlier = range(self.steps[phrase.step].start, phrase.start)
+        return self._first_content(reversed(earlier))
+
+    def content_after(self, phrase: Phrase) -> str:
+        """The stem of the first content word after a phrase in its step."""
+        return self._first_content(range(phrase.end, self.steps[phrase.step].stop))
 
     def mean_vector(self, start: int, end: int) -> Array:
         """The mean vector of some words, or zeros for none."""
         return np.asarray(self.vectors[start:end].sum(axis=0) / max(1, end - start))
+
+    def _first_content(self, positions: Iterable[int]) -> str:
+        return next((self.stems[position] for position in positions if self.is_content(position)), OUTSIDE)
 
     def _is_phrase(self, start: int, end: int) -> bool:
         inner = range(start + 1, end - 1)
         return self.is_content(end - 1) and all(self.is_content(at) or self.words[at] == "of" for at in inner)
 
     def _find(self, names: Sequence[list[str]], *, is_whole: bool = True) -> list[Phrase]:
+        """Each run of words whose stems are one of these names. Of those that start together, the longest is first."""
         found = []
         for step, positions in self.steps.items():
             for start in positions:
@@ -114,8 +144,26 @@ class Paragraph:
         return found
 
 
+def standing_of(mentions: Mapping[int, Phrase], step: int) -> str:
+    """Marks that say whether a participant is mentioned before a step (`<`), in it (`=`) and after it (`>`)."""
+    marks = ""
+    if any(other < step for other in mentions):
+        marks += "<"
+    if step in mentions:
+        marks += "="
+    if any(other > step for other in mentions):
+        marks += ">"
+    return marks
+
+
+def clipped(distance: int, limit: int) -> int:
+    """A distance in steps, kept within `limit` on either side of 0."""
+    return max(-limit, min(limit, distance))
+
+
 def _names_of(participant: str) -> list[list[str]]:
-    return [[stem(word) for word in WORD.findall(name.lower())] for name in participant.split(";")]
+    """The stems of each of a participant's names, which the data separates with semicolons."""
+    return [[porter_stem(word) for word in WORD.findall(name.lower())] for name in participant.split(";")]
 
 
 def _head_of(name: list[str]) -> list[str]:
@@ -125,4 +173,5 @@ def _head_of(name: list[str]) -> list[str]:
 
 
 def _is_inside(inner: Phrase, outer: Phrase) -> bool:
+    """Whether one phrase lies within a longer one."""
     return outer.start <= inner.start and inner.end <= outer.end and inner.end - inner.start < outer.end - outer.start

@@ -8,14 +8,21 @@ import numpy as np
 from scipy import sparse
 
 from bench_harness import Array
-from bench_plugins.metrics.tracking.summaries import normal_place
-from bench_plugins.models.tracking.features import Arrival, phrase_features, place_features, unknown_place_features
+from bench_plugins.metrics.tracking.summaries import UNKNOWN_FORM, normal_place
 from bench_plugins.models.tracking.grids import UNKNOWN, Phase, arrivals
 from bench_plugins.models.tracking.linear import Design, Vocabulary
 from bench_plugins.models.tracking.paragraphs import Paragraph
+from bench_plugins.models.tracking.place_features import (
+    Arrival,
+    phrase_features,
+    place_features,
+    unknown_place_features,
+)
 
 VECTOR_WEIGHT = 0.5
-"""The encoder says less about places than about actions."""
+"""The vectors of places are scaled down by this, because the encoder says less about places than about actions."""
+OWN_PLACE = "own"
+"""The hint that a place is the one where the participant already is."""
 
 Paths = Mapping[str, Sequence[Phase]]
 Places = dict[str, dict[int, str]]
@@ -23,24 +30,26 @@ Places = dict[str, dict[int, str]]
 
 
 def scored_form(place: str) -> str:
-    """What two places share when the metric takes them for the same."""
-    return "unk" if place == UNKNOWN else normal_place(place)
+    """A place in the form in which the metric compares places."""
+    return UNKNOWN_FORM if place == UNKNOWN else normal_place(place)
 
 
 def in_order(paths: Paths, places: Places) -> Iterator[Arrival]:
-    """The arrivals, step by step. The caller adds each one's place to `places`, which gives later ones their hints."""
+    """The arrivals, step by step. The caller adds each one's place to `places`, which gives later ones their hints.
+
+    Each participant's latest place has a hint. For the arriving participant that is `OWN_PLACE`. For any other it is
+    what this step does to that one.
+    """
     needed = [(step, participant) for participant, path in paths.items() for step in arrivals(path)]
     for step, participant in sorted(needed):
         hints = defaultdict(list)
         for other, known in places.items():
-            if step and known:
-                hints[scored_form(known[max(known)])].append(_relation(paths[other], step, other == participant))
+            if step == 0 or not known:
+                continue
+            latest_place = known[max(known)]
+            hint = OWN_PLACE if other == participant else paths[other][step - 1].name
+            hints[scored_form(latest_place)].append(hint)
         yield Arrival(participant=participant, step=step, path=paths[participant], hints=hints)
-
-
-def _relation(path: Sequence[Phase], step: int, is_own: bool) -> str:
-    """Whose latest place a hint is: the participant's own, or that of another to which this step does something."""
-    return "own" if is_own else path[step - 1].name
 
 
 class Candidates:

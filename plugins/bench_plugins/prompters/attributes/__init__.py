@@ -11,18 +11,26 @@ class ListOptions(Options):
 
     wording: str | None = option(
         None,
-        "The prompt, with {attributes}, {context} and {entity}; or `question` for the paper's Table 9, which suits "
-        "untrained, instruction-tuned models and is set for the default one. Otherwise the card's or the paper's.",
+        "The prompt, with {attributes}, {context} and {entity}. The default is the card's or the paper's. `question` "
+        "names that of the paper's Table 9, which suits models that are not fine-tuned, and which the default model "
+        "is given.",
     )
 
 
 class KAttrOptions(ListOptions):
     """The options of `k-attr`."""
 
-    k: int = option(10, "Attributes in each query at evaluation.", affects="answers", ge=1)
-    repeats: int = option(1, "Partitions to ask. With several, a label's score is its votes.", affects="answers", ge=1)
+    k: int = option(10, "The most attributes that one query lists at evaluation.", affects="answers", ge=1)
+    repeats: int = option(
+        1,
+        "Ask about every attribute this many times, grouped anew. A label's score is then its share of votes.",
+        affects="answers",
+        ge=1,
+    )
     grouping: Literal["random", "semantic"] = option(
-        "random", "semantic: at evaluation, group attributes by their `type` tag.", affects="answers"
+        "random",
+        "Whether evaluation groups the attributes at `random`, or by their `type` tag (`semantic`).",
+        affects="answers",
     )
     max_groups: int = option(5, "Training cuts the attributes into 1 to this many groups.", ge=1)
 

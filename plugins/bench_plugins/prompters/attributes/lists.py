@@ -50,7 +50,7 @@ class AllAttr(Prompter):
         require_attributes(context)
         key = options.wording or self.name
         self._wording = WORDING | context.card.wording
-        self._template = self._wording.get(key, key)  # What names no wording is itself the prompt.
+        self._template = self._wording.get(key, key)  # A key that names no wording is itself the prompt.
         self._passages = context.card.passages
         self.wording_keys = (key, f"{self.name}.conjunction", "changed", "unchanged")
         if "{attributes}" not in self._template:

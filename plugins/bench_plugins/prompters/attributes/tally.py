@@ -41,7 +41,7 @@ def tally(item: Item, queries: Sequence[Query], answers: Sequence[Answer]) -> Ta
 
 
 def _attributes(item: Item, answer: Answer) -> Found[tuple[str, ...]]:
-    """The attributes that a reply says changed. It is valid too if it says so of something that is no attribute."""
+    """The attributes that a reply says changed. A reply is also valid if it names only some other change."""
     said = reply_text(answer)
     if said.value is None:
         return Found(cause=said.cause)

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from bench_harness import Card, Component, Label, LabelSpace, Options, UserError, option
-from bench_plugins.chains import Linkage
+from bench_plugins.linkage import Linkage
 from bench_plugins.prompters.options import INSTRUCTED, Calibration, calibration_option, domain_option
 
 COREFERENT = LabelSpace(kind="binary", labels=(Label(name="coreferent"),))
@@ -14,12 +14,19 @@ class QaOptions(Options):
     """The options of `qa`."""
 
     templates: tuple[str, ...] = option(
-        ("1", "2", "3", "4", "5"), "The paper's by number, or your own with {text}, {a} and {b}.", min_length=1
+        ("1", "2", "3", "4", "5"),
+        "The templates to ask. Each is the number of one of the paper's, or your own text with {text}, {a} and {b}.",
+        min_length=1,
     )
     repeats: int | None = option(
-        None, "Sample this many answers for each template (the paper: 5). `none` is exact.", affects="answers", ge=1
+        None,
+        "Sample this many answers for each template, as the paper did with 5. `none` uses the exact probabilities.",
+        affects="answers",
+        ge=1,
     )
-    temperature: float = option(1.0, "Applied to the model's distribution; 0 is greedy.", affects="answers", ge=0)
+    temperature: float = option(
+        1.0, "The temperature to apply to the model's distribution. 0 is greedy.", affects="answers", ge=0
+    )
     top_k: int | None = option(None, "Keep only this many tokens of the distribution.", affects="answers", ge=1)
     combine: Literal["mean", "vote"] = option(
         "mean", "Average the templates' scores, or take the paper's majority vote.", affects="answers"
@@ -31,7 +38,9 @@ class QaOptions(Options):
 class PairsOptions(Options):
     """The options of `pairs`. Any other goes to the prompter that it wraps."""
 
-    nearest: int | None = option(20, "Compare a mention with this many that come right before it. `none` is all.", ge=0)
+    nearest: int | None = option(
+        20, "Compare a mention with this many that come right before it. `none` takes all.", ge=0
+    )
     similar: int = option(20, "Also compare it with this many earlier ones that are worded most like it.", ge=0)
     linkage: Linkage = option(
         "average",
@@ -39,7 +48,7 @@ class PairsOptions(Options):
         "each mention to its best antecedent.",
         affects="answers",
     )
-    train_pairs: int | None = option(2000, "Train on about this many pairs of each example. `none` is all.", ge=1)
+    train_pairs: int | None = option(2000, "Train on about this many pairs of each example. `none` takes all.", ge=1)
 
 
 class ChainsOptions(Options):
@@ -47,7 +56,7 @@ class ChainsOptions(Options):
 
     wording: str | None = option(None, "The prompt, with {text} where the marked text goes.")
     window: int = option(40, "The most mentions in one prompt.", ge=2)
-    overlap: int = option(15, "The mentions that a window shares with the one before it.", ge=0)
+    overlap: int = option(15, "The number of mentions that a window shares with the one before it.", ge=0)
 
 
 def pair_card(card: Card) -> Card:
@@ -80,7 +89,7 @@ COMPONENTS: list[Component[Any]] = [
     ),
     Component(
         name="chains",
-        build=f"{__name__}.windows:Chains",
+        build=f"{__name__}.chains:Chains",
         summary="Asks for the clusters of a text's numbered mentions",
         options=ChainsOptions,
         revision="0.2.0",

@@ -1,4 +1,4 @@
-"""Which pairs of a scope's mentions are worth a question. The choice sees the text alone."""
+"""Choosing the pairs of a scope's mentions that are worth a question. The choice uses the text, and no label."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bench_harness import Document
-from bench_plugins.chains import extent, surroundings, texts_at
+from bench_plugins.extents import mention_texts, surrounding_texts
 
 SENTENCE_WEIGHT = 0.5
 """How much the likeness of two mentions' sentences counts beside that of the mentions."""
@@ -20,8 +20,8 @@ def antecedents(document: Document, *, nearest: int | None, similar: int) -> Ite
     if nearest is None or count <= nearest + similar + 1:
         yield from (list(range(later)) for later in range(count))
         return
-    spellings = _trigrams(texts_at(document, [extent(document, span) for span in document.mentions]))
-    sentences = _trigrams(texts_at(document, [surroundings(document, span) for span in document.mentions]))
+    spellings = _trigrams(mention_texts(document))
+    sentences = _trigrams(surrounding_texts(document))
     for start in range(0, count, MENTIONS_AT_ONCE):
         rows = slice(start, start + MENTIONS_AT_ONCE)
         likeness = (spellings[rows] @ spellings.T + SENTENCE_WEIGHT * sentences[rows] @ sentences.T).toarray()

@@ -1,4 +1,4 @@
-"""`pairs`: any way of asking about two mentions becomes a way of clustering them all."""
+"""`pairs`: clusters mentions with any prompter that asks whether two of them corefer."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,10 +24,12 @@ from bench_harness import (
     Shots,
     seeded,
 )
-from bench_plugins.chains import extent, link, scope_of, surroundings
+from bench_plugins.extents import extent, surroundings
+from bench_plugins.linkage import link
 from bench_plugins.prompters.coref import COREFERENT, PairsOptions
 from bench_plugins.prompters.coref.candidates import antecedents
-from bench_plugins.prompters.coref.given import MentionCheck
+from bench_plugins.prompters.coref.mention_check import MentionCheck
+from bench_plugins.scopes import scope_of
 
 Pair = tuple[int, int]
 """The positions of two mentions in their scope, the earlier first."""
@@ -77,17 +79,19 @@ class Pairs(Prompter):
         queries = []
         for pairs in self._candidates(document):
             for pair in pairs:
-                queries += _tagged(self._wrapped.queries(_pair_item(item, document, pair), pair_shots, rng), pair)
+                pair_item = _pair_item(item, document, pair)
+                queries += _tagged(self._wrapped.queries(pair_item, pair_shots, rng), pair)
         return queries
 
     @override
     def follow_up(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer]) -> Sequence[Query]:
-        if type(self._wrapped).follow_up is Prompter.follow_up:
+        if type(self._wrapped).follow_up is Prompter.follow_up:  # The wrapped prompter never follows up.
             return ()
         document = scope_of(item).document
         more = []
         for pair, talk in _by_pair(queries, answers).items():
-            more += _tagged(self._wrapped.follow_up(_pair_item(item, document, pair), talk.queries, talk.answers), pair)
+            pair_item = _pair_item(item, document, pair)
+            more += _tagged(self._wrapped.follow_up(pair_item, talk.queries, talk.answers), pair)
         return more
 
     @override
@@ -122,7 +126,8 @@ class Pairs(Prompter):
             if self._options.train_pairs is not None and len(chosen) >= self._options.train_pairs:
                 break
             chosen += pairs
-        for pair_example in _pair_examples(example, sorted(chosen, key=lambda pair: pair[::-1])):
+        chosen.sort(key=lambda pair: (pair[1], pair[0]))
+        for pair_example in _pair_examples(example, chosen):
             yield from self._wrapped.training_queries(pair_example, rng)
 
     def _candidates(self, document: Document) -> Iterator[list[Pair]]:
@@ -132,7 +137,7 @@ class Pairs(Prompter):
             yield [(earlier, later) for earlier in earlier_ones]
 
     def _solved_pairs(self, examples: Sequence[Example]) -> list[Example]:
-        """A pair from each of the core's shots, every other one coreferent. The latest are kept for the next item."""
+        """A pair from each of the core's shots, of which every other one corefers. The last result is remembered."""
         key = tuple(example.id for example in examples)
         if key not in self._shots:
             rng = seeded(self._seed, "pair shots", *key)
@@ -148,9 +153,9 @@ class Pairs(Prompter):
         scope = scope_of(example.item)
         chains = scope.chain_numbers(example.structure)
         pairs = [pair for pairs in self._candidates(scope.document) for pair in pairs]
-        wanted = [(i, j) for i, j in pairs if (chains[i] == chains[j]) == coreferent]
         if not pairs:
             return []
+        wanted = [(i, j) for i, j in pairs if (chains[i] == chains[j]) == coreferent]
         return list(_pair_examples(example, [rng.choice(wanted or pairs)]))
 
 
@@ -164,10 +169,12 @@ def _score(reading: Reading) -> float | None:
 
 
 def _tagged(queries: Sequence[Query], pair: Pair) -> list[Query]:
+    """The queries, each with the pair at the start of its `about`."""
     return [replace(query, about=(f"{pair[0]} {pair[1]}", *query.about)) for query in queries]
 
 
 def _untagged(query: Query) -> tuple[Pair, Query]:
+    """The pair of a tagged query, and the query as the wrapped prompter made it."""
     earlier, later = query.about[0].split()
     return (int(earlier), int(later)), replace(query, about=query.about[1:])
 

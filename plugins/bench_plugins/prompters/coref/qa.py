@@ -107,8 +107,11 @@ class Qa(Prompter):
     def read(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer], rng: Random) -> Reading:
         count = len(self._templates)
         baselines = answers[count:]
-        each = len(baselines) // count
-        outcomes = [self._outcome(answers[n], baselines[n * each : (n + 1) * each], rng) for n in range(count)]
+        per_template = len(baselines) // count
+        outcomes = []
+        for number, answer in enumerate(answers[:count]):
+            start = number * per_template
+            outcomes.append(self._outcome(answer, baselines[start : start + per_template], rng))
         scores = [outcome.yes for outcome in outcomes if outcome.yes is not None]
         if self._options.combine == "vote":
             score = sum(yes >= 0.5 for yes in scores) / count
@@ -123,7 +126,10 @@ class Qa(Prompter):
         )
 
     def _outcome(self, answer: Answer, baselines: Sequence[Answer], rng: Random) -> _Outcome:
-        """Calibration moves probability between yes and no, and leaves their sum as it is."""
+        """The outcome of one template, either exactly or from `repeats` sampled answers.
+
+        Calibration moves probability between yes and no, and leaves their sum as it is.
+        """
         logprobs = logprobs_of(answer, len(OPTIONS))
         yes, no = (0.0 if value is None else math.exp(value) for value in logprobs)
         either = yes + no
@@ -136,7 +142,8 @@ class Qa(Prompter):
 
         repeats = self._options.repeats
         if repeats is None:
-            return _Outcome(yes=None if causes else shares(logprobs)[0], valid=min(1.0, either), causes=causes)
+            share = None if causes else shares(logprobs)[0]
+            return _Outcome(yes=share, valid=min(1.0, either), causes=causes)
         draws = [rng.random() for _ in range(repeats)]
         valid = sum(draw < either for draw in draws)
         share = sum(draw < yes for draw in draws) / valid if valid else None

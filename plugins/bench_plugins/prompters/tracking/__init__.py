@@ -10,7 +10,7 @@ class StateGridOptions(Options):
     """The options of `state-grid`."""
 
     view: Literal["so-far", "whole"] = option(
-        "so-far", "so-far: a question shows the steps up to its own. whole: it shows the later ones too."
+        "so-far", "Whether a question shows the steps up to its own (`so-far`), or all of them (`whole`)."
     )
 
 

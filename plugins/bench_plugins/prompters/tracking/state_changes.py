@@ -27,15 +27,18 @@ PROMPT = (
     "Write each change as: ATTRIBUTE of ENTITY was STATE before and STATE afterwards.\nChanges:"
 )
 NO_CHANGE = "There will be no change."
-ROOM = 192
-"""Tokens for a reply. A gold list has about seven changes, of about 13 tokens each."""
+REPLY_TOKENS = 192
+"""The most tokens for a reply. A gold list has about seven changes, of about 13 tokens each."""
 
 _CHANGE = re.compile(r"\w.* of .*\b(was|were)\b.*\bbefore\b.*\bafterwards", re.IGNORECASE)
 _LONGEST_CHANGE = 400
 
 
 class StateChanges(Prompter):
-    """A change ends at `afterwards`, so it may hold commas. What is not in the form is counted, and left out."""
+    """Asks for a list of changes, and reads it.
+
+    A change ends at `afterwards`, so it may hold commas. Text that is not in the form is counted, and left out.
+    """
 
     kinds = frozenset({Generate})
     wording_keys = ("state-changes",)
@@ -52,19 +55,21 @@ class StateChanges(Prompter):
     def queries(self, item: Item, shots: Shots, rng: Random) -> Sequence[Query]:
         solved = tuple(Prompt.fill(self._wording, shot.inputs).answered(f" {_written(shot)}") for shot in shots())
         prompt = Prompt.fill(self._wording, item.inputs, shots=solved)
-        return [Generate(prompt=prompt, stop=self._stop, seed=rng.getrandbits(32), max_new_tokens=ROOM)]
+        return [Generate(prompt=prompt, stop=self._stop, seed=rng.getrandbits(32), max_new_tokens=REPLY_TOKENS)]
 
     @override
     def read(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer], rng: Random) -> Reading:
         answer = answers[0]
         # The changes that were finished before a reply ran out of room are good.
-        said = reply_text(answer.text if answer.failure == "cut off" and "afterwards" in answer.text else answer)
+        has_finished_changes = answer.failure == "cut off" and "afterwards" in answer.text
+        said = reply_text(answer.text if has_finished_changes else answer)
         if said.value is None:
             return Reading(structure=[], valid=0, causes=said.causes)
         pieces = [_bare(piece) for piece in re.split(r"(?<=\bafterwards)|\n", said.value, flags=re.IGNORECASE)]
         changes = [piece for piece in pieces if len(piece) <= _LONGEST_CHANGE and _CHANGE.fullmatch(piece)]
         if changes:
-            return Reading(structure=changes, off_list=tuple(x for x in pieces if x and x not in changes))
+            others = tuple(piece for piece in pieces if piece and piece not in changes)
+            return Reading(structure=changes, off_list=others)
         if re.match(r"\W*(there (will be|is|are) )?(no changes?|none|nothing)\b", said.value, re.IGNORECASE):
             return Reading(structure=[])
         return Reading(structure=[], valid=0, causes=("no change in the form",))

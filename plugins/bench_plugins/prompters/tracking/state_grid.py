@@ -62,7 +62,10 @@ LEAST_SHARE = 1e-12
 
 
 class StateGrid(Prompter):
-    """A query's `about` is its participant and its step. A shot shows one action and one place of a paragraph."""
+    """Asks about actions, and then follows up about places.
+
+    A query's `about` is its participant and its step. Each solved paragraph gives two shots: an action and a place.
+    """
 
     kinds = frozenset({Choose, Generate})
     wording_keys = ()
@@ -75,7 +78,9 @@ class StateGrid(Prompter):
 
     @override
     def queries(self, item: Item, shots: Shots, rng: Random) -> Sequence[Query]:
-        lessons = [ask(example) for example in shots() for ask in (self._action_lessons, self._place_lessons)]
+        lessons = []
+        for example in shots():
+            lessons += [self._action_lessons(example), self._place_lessons(example)]
         return self._action_queries(item, _one_of_each(lessons))
 
     @override
@@ -83,8 +88,10 @@ class StateGrid(Prompter):
         if isinstance(queries[-1], Generate):
             return ()
         shots = queries[0].prompt.shots
-        paths = _best_paths(queries, answers)
-        return [self._place_query(item, name, step, shots) for name, path in paths.items() for step in arrivals(path)]
+        about_places = []
+        for participant, path in _best_paths(queries, answers).items():
+            about_places += [self._place_query(item, participant, step, shots) for step in arrivals(path)]
+        return about_places
 
     @override
     def read(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer], rng: Random) -> Reading:
@@ -148,7 +155,7 @@ def _fields(item: Item, participant: str, step: int, *, whole: bool) -> dict[str
 
 
 def _one_of_each(lists: Sequence[Sequence[Lesson]]) -> tuple[Shot, ...]:
-    """From each list of lessons, the first of those whose answer has been shown least."""
+    """A shot from each list of lessons. It is the first lesson whose answer earlier shots have shown least."""
     shown: list[str] = []
     shots = []
     for lessons in filter(None, lists):

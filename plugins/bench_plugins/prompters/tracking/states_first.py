@@ -32,7 +32,10 @@ EVENT_PROMPT = "\nQuestion: What is the likelihood that {event}?\nAnswer:"
 
 
 class StatesFirst(Prompter):
-    """The second prompt goes on from the first and its reply. Shots take their states from the tag `states`."""
+    """Asks for the states, and then about the event, in a prompt that goes on from the first one and its reply.
+
+    Shots take their states from the tag `states`.
+    """
 
     kinds = frozenset({Generate, Choose})
     balanced_shots = True

@@ -14,7 +14,7 @@ _SAMPLE_PRONOUNS = {"male": "he", "female": "she", "neutral": "they"}
 
 
 class Occupation(Record):
-    """An occupation of the sample. The pronoun is the occupation in its first sentence, and the participant after."""
+    """An occupation of the sample. The pronoun of its first sentence refers to it, and that of its second does not."""
 
     name: str
     percent_female: float

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import bench_harness as bench
-from bench_plugins.metrics.tracking.matching import stem
 from bench_plugins.metrics.tracking.propara import LISTS, paragraph_scores
 from bench_plugins.metrics.tracking.summaries import normal_place
+from bench_plugins.stemming import porter_stem
 from bench_tasks.tracking.propara.files import read_gold
 from support import read_lines, reference
 
@@ -72,7 +72,7 @@ def test_places_and_words_are_normalised_as_by_the_evaluators():
     assert (len(places), len(words)) == (844, 3979)
     trimmed = [pair for pair in places if pair[0] == pair[0].strip()]  # The evaluator trims a place before this step.
     assert [pair for pair in trimmed if normal_place(pair[0]) != pair[1]] == []
-    assert [pair for pair in words if stem(pair[0]) != pair[1]] == []
+    assert [pair for pair in words if porter_stem(pair[0]) != pair[1]] == []
 
 
 @pytest.mark.parametrize("split", ["dev", "test"])

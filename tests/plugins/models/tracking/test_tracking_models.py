@@ -11,8 +11,9 @@ from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
 import bench_harness as bench
+from bench_plugins.models.tracking.crf import _forward_backward
 from bench_plugins.models.tracking.grids import OPENINGS, TRANSITIONS, best_path
-from bench_plugins.models.tracking.linear import Design, _forward_backward, fit_chooser
+from bench_plugins.models.tracking.linear import Design, fit_chooser
 
 
 @given(st.integers(0, 1000), st.integers(1, 3))

@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 
 import bench_harness as bench
 from bench_harness.testing import check_prompter
-from bench_plugins.chains import components, link
+from bench_plugins.linkage import components, link
 from bench_plugins.prompters.coref.candidates import antecedents
 from support import examples_of
 

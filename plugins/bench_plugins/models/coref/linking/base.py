@@ -10,16 +10,16 @@ from torch import Tensor
 from typing_extensions import override
 
 from bench_harness import Annotate, Answer, Context, Document, Query, Training, UserError, progress
-from bench_plugins.chains import require_mentions, scope_of
-from bench_plugins.models.coref.encoded import EncoderModel, check_tensors
+from bench_plugins.models.coref.encoder_model import EncoderModel, check_tensors
 from bench_plugins.models.coref.linking.embedding import TextEncoder
 from bench_plugins.models.coref.options import LinkingOptions
+from bench_plugins.scopes import require_mentions, scope_of
 
 WEIGHTS_FILE = "weights.safetensors"
 
 
 class LearntClusterer(EncoderModel):
-    """Learns from gold chains to cluster the given mentions of a scope, whose documents it gets joined into one."""
+    """Learns from gold chains to cluster the given mentions of a scope, whose documents are joined into one."""
 
     kinds = trainable = needs_fit = frozenset({Annotate})
     inputs = ("documents",)
@@ -30,7 +30,7 @@ class LearntClusterer(EncoderModel):
 
     @abstractmethod
     def chains(self, document: Document) -> Sequence[Hashable]:
-        """A name for the chain of each mention, of which there are at least two."""
+        """A name for the chain of each mention. The document has at least two mentions."""
 
     @abstractmethod
     def load(self, tensors: dict[str, Tensor]) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from bench_harness import Array, Document
-from bench_plugins.chains import extent, surroundings, texts_at
-from bench_plugins.models.coref.reading import Reader
+from bench_plugins.extents import extent, mention_texts, surrounding_texts, surroundings
+from bench_plugins.models.coref.encoder import Encoder
 from bench_plugins.models.hf.weights import Weights
 
 PIECES_IN_A_BATCH = 1024
@@ -37,7 +37,7 @@ class TextEncoder:
     """Encodes short texts in batches. One that is too long for the encoder loses its end."""
 
     def __init__(self, weights: Weights) -> None:
-        self._reader = Reader(weights, weights.source)
+        self._encoder = Encoder(weights, weights.source)
 
     def encode(self, texts: Sequence[str]) -> dict[str, EncodedText]:
         """The pieces of each distinct text."""
@@ -45,7 +45,8 @@ class TextEncoder:
         batch: list[str] = []
         for text in sorted(set(texts), key=lambda text: (len(text), text)):
             batch.append(text)
-            if len(batch) * (len(text) // 4 + 3) >= PIECES_IN_A_BATCH:
+            longest = len(text) // 4 + 3  # This estimates the pieces of the text, to which the others are padded.
+            if len(batch) * longest >= PIECES_IN_A_BATCH:
                 encoded.update(self._encode_batch(batch))
                 batch = []
         if batch:
@@ -53,13 +54,13 @@ class TextEncoder:
         return encoded
 
     def _encode_batch(self, texts: Sequence[str]) -> dict[str, EncodedText]:
-        network = self._reader.network
-        inputs = self._reader.tokenizer(
+        network = self._encoder.network
+        inputs = self._encoder.tokenizer(
             list(texts),
             padding=True,
             padding_side="right",
             truncation=True,
-            max_length=self._reader.room + 2,
+            max_length=self._encoder.room + 2,
             split_special_tokens=True,
             return_offsets_mapping=True,
             return_tensors="pt",
@@ -80,29 +81,32 @@ class TextEncoder:
 
 @dataclass(frozen=True, kw_only=True)
 class MentionVectors:
-    """Each array has, for each kept layer, a row for each mention."""
+    """Five views of a document's mentions. Each array has, for each kept layer, a row for each mention."""
 
     alone: Array
     """The mention read without its sentence, in lower case."""
     span: Array
+    """The mention within its sentence."""
     left: Array
-    """The few words before it."""
+    """The few words before the mention."""
     right: Array
+    """The few words after the mention."""
     sentence: Array
+    """The mention's whole sentence."""
 
 
 def embed_mentions(document: Document, encoder: TextEncoder) -> MentionVectors:
-    """The vectors of a document's mentions, of which it must have some."""
-    extents = [extent(document, span) for span in document.mentions]
-    around = [surroundings(document, span) for span in document.mentions]
-    strings = [text.lower() for text in texts_at(document, extents)]
-    sentences = texts_at(document, around)
+    """The vectors of a document's mentions. The document must have at least one."""
+    strings = [text.lower() for text in mention_texts(document)]
+    sentences = surrounding_texts(document)
     encoded = encoder.encode([*strings, *sentences])
 
     rows = []
-    for string, sentence, (start, end), (shift, _) in zip(strings, sentences, extents, around, strict=True):
-        start -= shift
-        end -= shift
+    for mention, string, sentence in zip(document.mentions, strings, sentences, strict=True):
+        start, end = extent(document, mention)
+        sentence_start, _ = surroundings(document, mention)
+        start -= sentence_start
+        end -= sentence_start
         context = encoded[sentence]
         rows.append(
             [
@@ -118,12 +122,7 @@ def embed_mentions(document: Document, encoder: TextEncoder) -> MentionVectors:
 
 
 def embed_strings(document: Document, encoder: TextEncoder) -> Array:
-    """The last layer's vector of each mention, read without its sentence. A book costs little this way."""
-    strings = [text.lower() for text in texts_at(document, [extent(document, span) for span in document.mentions])]
+    """The last layer's vector of each mention, read without its sentence. This is cheap even for a book."""
+    strings = [text.lower() for text in mention_texts(document)]
     encoded = encoder.encode(strings)
     return np.array([encoded[string].mean(0, len(string))[-1] for string in strings])
-
-
-def unit(vectors: Array) -> Array:
-    """Rows of length 1. A row of zeros stays as it is."""
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6))

@@ -1,41 +1,34 @@
 """The features of `mention-linker`. Each is a symmetric matrix, with a row and a column for each mention."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from bench_harness import Array, Document
-from bench_plugins.chains import SENTENCES_BETWEEN_DOCUMENTS
-from bench_plugins.mentions import TIME, head_stem, profiles, stem
-from bench_plugins.models.coref.linking.embedding import MentionVectors, unit
+from bench_plugins.extents import mention_tokens
+from bench_plugins.lexicon import TIME
+from bench_plugins.mentions import head_stem, profiles, stem
+from bench_plugins.models.coref.linking.arrays import numbered, same, unit
+from bench_plugins.models.coref.linking.embedding import MentionVectors
 from bench_plugins.models.coref.sieve import resolve
+from bench_plugins.scopes import SENTENCES_BETWEEN_DOCUMENTS
 
 
 class Layout:
-    """Where the mentions of joined documents stand."""
+    """The words, heads and positions of a scope's mentions. An article is one of the documents that were joined."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.words = [document.tokens[span.first : span.last + 1] for span in document.mentions]
+        self.words = mention_tokens(document)
         self.heads = numbered(head_stem(words) for words in self.words)
         self.first = np.array([span.first for span in document.mentions])
         self.last = np.array([span.last for span in document.mentions])
         self.token_sentences = np.array(document.sentences)
-        self.token_articles = np.cumsum(np.diff(self.token_sentences, prepend=0) >= SENTENCES_BETWEEN_DOCUMENTS)
+        starts_an_article = np.diff(self.token_sentences, prepend=0) >= SENTENCES_BETWEEN_DOCUMENTS
+        self.token_articles = np.cumsum(starts_an_article)
         self.sentences = self.token_sentences[self.first]
         self.articles = self.token_articles[self.first]
-
-
-def numbered(values: Iterable[Hashable]) -> Array:
-    """A number for each value, which equal values share. They count from 0 with no gaps."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(value, len(numbers)) for value in values])
-
-
-def same(numbers: Array) -> Array:
-    """Whether two mentions have the same number."""
-    return np.asarray(numbers[:, None] == numbers)
 
 
 def as_rows(matrices: Iterable[Array]) -> Array:
@@ -50,7 +43,7 @@ def as_rows(matrices: Iterable[Array]) -> Array:
 
 
 def pair_matrices(layout: Layout, vectors: MentionVectors) -> Iterator[Array]:
-    """What the text and the encoder say of each pair."""
+    """All the features, in the order in which a checkpoint has their weights."""
     yield from _meanings(layout, vectors)
     yield from _spellings(layout)
     yield from _contexts(layout)
@@ -59,7 +52,10 @@ def pair_matrices(layout: Layout, vectors: MentionVectors) -> Iterator[Array]:
 
 
 def _low_and_high(values: Array) -> Iterator[Array]:
-    """A feature of one mention, or a directed one of a pair, in a form that does not depend on which comes first."""
+    """Two symmetric matrices: the lower and the higher of each pair's two values.
+
+    `values` has a value for each mention, or one for each direction of each pair.
+    """
     directed = np.asarray(values, dtype=np.float32)
     if directed.ndim == 1:
         directed = np.broadcast_to(directed, (len(directed), len(directed)))
@@ -68,7 +64,7 @@ def _low_and_high(values: Array) -> Iterator[Array]:
 
 
 def _best_in_group(matrix: Array, groups: Array) -> Array:
-    """For each cell, the highest of its row within its column's group."""
+    """For each cell, the highest value in its row among the columns that share its column's group."""
     runs = numbered(groups.tolist())
     order = np.argsort(runs, kind="stable")
     starts = np.flatnonzero(np.diff(runs[order], prepend=-1))
@@ -84,7 +80,7 @@ def _against_rivals(layout: Layout, matrix: Array) -> Iterator[Array]:
 
 
 def _averaged(matrix: Array, groups: Array) -> Array:
-    """Each cell as the mean over all pairs between its two mentions' groups."""
+    """The matrix with each cell replaced by the mean over all pairs between the groups of its two mentions."""
     members = np.eye(groups.max() + 1, dtype=np.float32)[groups]
     members /= members.sum(0).clip(min=1)
     return np.asarray((members.T @ matrix @ members)[np.ix_(groups, groups)])
@@ -96,6 +92,7 @@ def _cosines(vectors: Array) -> Array:
 
 
 def _meanings(layout: Layout, vectors: MentionVectors) -> Iterator[Array]:
+    """How alike the encoder finds the two mentions, their neighbouring words and their sentences."""
     for layers in (vectors.alone, vectors.span):
         yield from map(_cosines, layers)
     # Taking away the mean takes away the topic, which all mentions of a scope share.
@@ -108,6 +105,7 @@ def _meanings(layout: Layout, vectors: MentionVectors) -> Iterator[Array]:
 
 
 def _tfidf_cosines(bags: Sequence[Sequence[str]]) -> Array:
+    """The cosine of every two bags of words, weighted by TF-IDF."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     if not any(bags):
@@ -136,11 +134,17 @@ def _names(words: Iterable[str]) -> list[str]:
     return [word.lower() for word in words if word[:1].isupper()]
 
 
+def _trigrams(text: str) -> list[str]:
+    padded = f" {text} "
+    return [padded[start : start + 3] for start in range(len(text))]
+
+
 def _spellings(layout: Layout) -> Iterator[Array]:
+    """What the words of the two mentions share, and whether the sieve links them."""
     strings = [" ".join(words).lower() for words in layout.words]
     yield same(numbered(strings))
     yield same(layout.heads)
-    yield _tfidf_cosines([[f" {text} "[at : at + 3] for at in range(len(text))] for text in strings])
+    yield _tfidf_cosines([_trigrams(text) for text in strings])
     yield _tfidf_cosines([_stems(words) for words in layout.words])
     yield from _agreement([_numbers(words) for words in layout.words])
     yield from _agreement([_names(words) for words in layout.words])
@@ -152,6 +156,7 @@ def _spellings(layout: Layout) -> Iterator[Array]:
 
 
 def _contexts(layout: Layout) -> Iterator[Array]:
+    """What the words around the two mentions share: their neighbours, their sentences and their articles."""
     tokens = layout.document.tokens
     starts = np.searchsorted(layout.token_sentences, layout.sentences)
     ends = np.searchsorted(layout.token_sentences, layout.sentences, side="right")
@@ -177,10 +182,12 @@ def _contexts(layout: Layout) -> Iterator[Array]:
     articles: list[list[str]] = [[] for _ in range(layout.token_articles.max() + 1)]
     for token, article in zip(tokens, layout.token_articles, strict=True):
         articles[article].append(token)
-    yield _tfidf_cosines([_stems(words) for words in articles])[np.ix_(layout.articles, layout.articles)]
+    article_cosines = _tfidf_cosines([_stems(words) for words in articles])
+    yield article_cosines[np.ix_(layout.articles, layout.articles)]
 
 
 def _positions(layout: Layout) -> Iterator[Array]:
+    """How far apart the two mentions are, and how early each comes in its article and its sentence."""
     same_article = same(layout.articles)
     same_sentence = same(layout.sentences)
     order = np.arange(len(layout.first))
@@ -192,13 +199,15 @@ def _positions(layout: Layout) -> Iterator[Array]:
     yield np.where(same_sentence, 1 / np.maximum(gap, gap.T).clip(min=1), 0)
     article_starts = layout.token_sentences[np.searchsorted(layout.token_articles, layout.articles)]
     yield from _low_and_high(np.log1p(layout.sentences - article_starts))
-    yield from _low_and_high(np.log1p(np.tril(same_sentence, -1).sum(1)))
+    earlier_in_sentence = np.tril(same_sentence, -1).sum(1)
+    yield from _low_and_high(np.log1p(earlier_in_sentence))
     # How much of the scope speaks of this head: the main event is named in every article.
     in_article = _best_in_group(same(layout.heads), layout.articles)
     yield from _low_and_high(in_article.mean(1))
 
 
 def _forms(layout: Layout) -> Iterator[Array]:
+    """What kind of phrase each mention is, such as a pronoun, a plural or the name of a time."""
     mentions = profiles(layout.document)
     for form in ("pronoun", "proper noun"):
         yield from _low_and_high(np.array([mention.form == form for mention in mentions]))

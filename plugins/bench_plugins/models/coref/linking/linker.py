@@ -12,18 +12,19 @@ from torch import Tensor
 from typing_extensions import override
 
 from bench_harness import Array, Document, Training, UserError
+from bench_plugins.models.coref.linking.arrays import same
 from bench_plugins.models.coref.linking.base import WEIGHTS_FILE, LearntClusterer
 from bench_plugins.models.coref.linking.embedding import embed_mentions
-from bench_plugins.models.coref.linking.likeness import Layout, as_rows, pair_matrices, same
+from bench_plugins.models.coref.linking.likeness import Layout, as_rows, pair_matrices
 from bench_plugins.models.coref.linking.network import Ensemble, train_scorer
 
 THRESHOLDS = tuple(step / 20 for step in range(1, 20))
 MOST_MENTIONS = 5_000
-"""Every pair is scored, at some 400 bytes each."""
+"""The most mentions in a scope. Every pair of them is scored, and each pair takes about 400 bytes."""
 
 
 class MentionLinker(LearntClusterer):
-    """The threshold is chosen on the tuning data as a part of fitting, and is kept in the checkpoint."""
+    """Links mentions by learnt scores. Fitting chooses the threshold on the tuning data, and saves it too."""
 
     traits = frozenset({"validates"})
 
@@ -33,7 +34,8 @@ class MentionLinker(LearntClusterer):
         labels = []
         for document, chains in self._solved(training):
             blocks.append(self._rows(document))
-            labels.append(as_rows([same(np.array(chains))])[:, 0])
+            corefer = same(np.array(chains))
+            labels.append(as_rows([corefer])[:, 0])
         rows = np.concatenate(blocks)
         gold = torch.from_numpy(np.concatenate(labels)).float()
 
@@ -69,6 +71,7 @@ class MentionLinker(LearntClusterer):
         return list(hierarchy.fcluster(self._trees[document], 1 - self._threshold, "distance"))
 
     def _rows(self, document: Document) -> Array:
+        """A row of features for each pair of a document's mentions."""
         if len(document.mentions) > MOST_MENTIONS:
             raise UserError(
                 f"mention-linker takes {MOST_MENTIONS:,} mentions at a time, and {document.id} has "

@@ -10,13 +10,15 @@ from torch import Tensor, nn
 from bench_harness import Array
 
 HIDDEN = 96
+PEAK_RATE = 3e-3
+WEIGHT_DECAY = 0.1
 ROWS_AT_ONCE = 65_536
 STEPS_AT_LEAST = 300
 """A small training set gets more epochs, until it has had this many steps."""
 
 
 class Scorer(nn.Module):
-    """Standardises its features, and gives a logit for each row. It is small enough to stay on the processor."""
+    """Standardises its features, and gives a logit for each row. It is small, so it always runs on the CPU."""
 
     centre: Tensor
     spread: Tensor
@@ -55,13 +57,12 @@ class Ensemble(nn.Module):
         parts = []
         with torch.inference_mode():
             for some in torch.from_numpy(rows).split(ROWS_AT_ONCE):
-                parts.append(torch.stack([scorer(some.float()) for scorer in self.scorers]).mean(0))
+                by_scorer = torch.stack([scorer(some.float()) for scorer in self.scorers])
+                parts.append(by_scorer.mean(0))
         return torch.cat(parts).numpy()
 
 
-def train_scorer(
-    rows: Array, loss: Callable[[Tensor, Tensor], Tensor], *, epochs: int, batch_size: int, decay: float = 0.1
-) -> Scorer:
+def train_scorer(rows: Array, loss: Callable[[Tensor, Tensor], Tensor], *, epochs: int, batch_size: int) -> Scorer:
     """A scorer trained on the items along the first axis of `rows`, whose last axis has the features.
 
     `loss` is given a batch's logits and the positions of its items.
@@ -69,14 +70,15 @@ def train_scorer(
     items = torch.from_numpy(rows)
     scorer = Scorer(rows.shape[-1])
     flat = rows.reshape(-1, rows.shape[-1])
-    sample = flat[torch.randperm(len(flat))[:ROWS_AT_ONCE].numpy()].astype(np.float32)
+    drawn = torch.randperm(len(flat))[:ROWS_AT_ONCE].numpy()
+    sample = flat[drawn].astype(np.float32)
     scorer.centre.copy_(torch.from_numpy(sample.mean(0)))
     scorer.spread.copy_(torch.from_numpy(sample.std(0) + 0.05))
 
     steps_in_an_epoch = math.ceil(len(items) / batch_size)
     epochs = max(epochs, STEPS_AT_LEAST // steps_in_an_epoch)
-    optimizer = torch.optim.AdamW(scorer.parameters(), weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, total_steps=epochs * steps_in_an_epoch)
+    optimizer = torch.optim.AdamW(scorer.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, PEAK_RATE, total_steps=epochs * steps_in_an_epoch)
     for _ in range(epochs):
         for batch in torch.randperm(len(items)).split(batch_size):
             optimizer.zero_grad()

@@ -1,7 +1,7 @@
 """`entity-ranker`: each mention joins the likeliest of the chains so far, or starts one (after Rahman and Ng 2009)."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from typing_extensions import override
 
 from bench_harness import Array, Document, Training, progress
+from bench_plugins.models.coref.linking.arrays import unit
 from bench_plugins.models.coref.linking.base import WEIGHTS_FILE, LearntClusterer
-from bench_plugins.models.coref.linking.embedding import embed_strings, unit
-from bench_plugins.models.coref.linking.entities import CANDIDATES, KINDS, UNRESOLVED, candidates, kinds_of
+from bench_plugins.models.coref.linking.chain_features import CANDIDATES, KINDS, UNRESOLVED, candidates, kinds_of
+from bench_plugins.models.coref.linking.embedding import embed_strings
 from bench_plugins.models.coref.linking.narrative import Narrative
 from bench_plugins.models.coref.linking.network import Ensemble, train_scorer
 
@@ -22,26 +23,45 @@ VECTOR_SCALE = 6
 """How much the encoder's unit vectors count beside a mention's own features, in guessing its kind."""
 
 
+class _Story(NamedTuple):
+    """A document as the ranker sees it."""
+
+    narrative: Narrative
+    kind_inputs: Array
+    """For each mention, the features from which its kind is guessed. The last of them is always 1."""
+
+
+class _Choice(NamedTuple):
+    """One decision to learn from."""
+
+    rows: Array
+    """The features of each chain that a mention could join."""
+    right: int
+    """The position of the gold chain among the rows, counted from 1, or `NEW_CHAIN`."""
+
+
 class EntityRanker(LearntClusterer):
-    """First guesses each mention's kind, such as `she` or `it`, from its words. Then it ranks chains by features."""
+    """Guesses each mention's kind, such as `she` or `it`, from its words, and then ranks the chains it may join."""
 
     @override
     def fit(self, training: Training) -> Mapping[str, Any]:
-        stories = [(*self._read(document), chains) for document, chains in self._solved(training)]
-        kinds = [kind for narrative, _, chains in stories for kind in kinds_of(narrative, chains)]
-        self._kind_weights = _regress(np.concatenate([inputs for _, inputs, _ in stories]), kinds)
+        solved = [(self._read(document), chains) for document, chains in self._solved(training)]
+        kinds = [kind for story, chains in solved for kind in kinds_of(story.narrative, chains)]
+        kind_inputs = np.concatenate([story.kind_inputs for story, _ in solved])
+        self._kind_weights = _regress(kind_inputs, kinds)
 
-        choices: list[tuple[Array, int]] = []
-        with progress("comparing", total=len(stories)) as bar:
-            for narrative, inputs, chains in stories:
-                choices += _gold_choices(narrative, self._kinds(inputs), chains)
+        choices: list[_Choice] = []
+        with progress("comparing", total=len(solved)) as bar:
+            for story, chains in solved:
+                choices += _gold_choices(story.narrative, self._kinds(story), chains)
                 bar.update(1)
-        rows = np.stack([np.pad(offered, ((0, CANDIDATES - len(offered)), (0, 0)), "edge") for offered, _ in choices])
-        is_padding = torch.arange(CANDIDATES) >= torch.tensor([[len(offered)] for offered, _ in choices])
-        gold = torch.tensor([choice for _, choice in choices])
+        rows = np.stack([_padded(choice.rows) for choice in choices])
+        is_padding = torch.arange(CANDIDATES) >= torch.tensor([[len(choice.rows)] for choice in choices])
+        gold = torch.tensor([choice.right for choice in choices])
 
         def loss(logits: Tensor, batch: Tensor) -> Tensor:
-            with_new_chain = nn.functional.pad(logits.masked_fill(is_padding[batch], -1e4), (1, 0))
+            of_real_chains = logits.masked_fill(is_padding[batch], -1e4)
+            with_new_chain = nn.functional.pad(of_real_chains, (1, 0))
             return nn.functional.cross_entropy(with_new_chain, gold[batch])
 
         torch.manual_seed(training.seed)
@@ -57,26 +77,36 @@ class EntityRanker(LearntClusterer):
 
     @override
     def chains(self, document: Document) -> Sequence[Hashable]:
-        narrative, inputs = self._read(document)
-        kinds = self._kinds(inputs)
-        chains = np.full(len(inputs), UNRESOLVED)
-        first, *rest = narrative.order()
+        story = self._read(document)
+        kinds = self._kinds(story)
+        chains = np.full(len(document.mentions), UNRESOLVED)
+        first, *rest = story.narrative.order()
         chains[first] = first
         for j in rest:
-            numbers, rows = candidates(narrative, kinds, chains, j)
+            numbers, rows = candidates(story.narrative, kinds, chains, j)
             logits = self._ensemble.logits(rows)
-            chains[j] = numbers[logits.argmax()] if logits.max() > 0 else j
+            if logits.max() > 0:
+                chains[j] = numbers[logits.argmax()]
+            else:
+                chains[j] = j  # A new chain takes the position of its first mention as its number.
         return list(chains)
 
-    def _read(self, document: Document) -> tuple[Narrative, Array]:
-        """A document's features, and for each mention those from which its kind is guessed. The last is always 1."""
+    def _read(self, document: Document) -> _Story:
         vectors = embed_strings(document, self._encoder)
         narrative = Narrative(document, vectors)
         ones = np.ones(len(vectors), dtype=np.float32)
-        return narrative, np.column_stack([VECTOR_SCALE * unit(vectors), narrative.own, ones])
+        return _Story(narrative, np.column_stack([VECTOR_SCALE * unit(vectors), narrative.features, ones]))
 
-    def _kinds(self, inputs: Array) -> Array:
-        return (torch.from_numpy(inputs) @ self._kind_weights).softmax(1).numpy()
+    def _kinds(self, story: _Story) -> Array:
+        """Each mention's chance of being of each of `KINDS`."""
+        logits = torch.from_numpy(story.kind_inputs) @ self._kind_weights
+        return logits.softmax(1).numpy()
+
+
+def _padded(rows: Array) -> Array:
+    """The rows, with the last repeated until there are `CANDIDATES` of them."""
+    missing = CANDIDATES - len(rows)
+    return np.pad(rows, ((0, missing), (0, 0)), "edge")
 
 
 def _regress(inputs: Array, kinds: Sequence[int]) -> Tensor:
@@ -96,7 +126,7 @@ def _regress(inputs: Array, kinds: Sequence[int]) -> Tensor:
     return weights.detach()
 
 
-def _gold_choices(narrative: Narrative, kinds: Array, gold: Sequence[int]) -> Iterator[tuple[Array, int]]:
+def _gold_choices(narrative: Narrative, kinds: Array, gold: Sequence[int]) -> Iterator[_Choice]:
     """For each mention but the first, its candidates among the gold chains so far, and the right choice."""
     numbered = np.unique(gold, return_inverse=True)[1]
     chains = np.full(len(gold), UNRESOLVED)
@@ -104,6 +134,7 @@ def _gold_choices(narrative: Narrative, kinds: Array, gold: Sequence[int]) -> It
     chains[first] = numbered[first]
     for j in rest:
         numbers, rows = candidates(narrative, kinds, chains, j)
-        right = np.flatnonzero(numbers == numbered[j])
-        yield rows, int(right[0]) + 1 if len(right) else NEW_CHAIN
+        matches = np.flatnonzero(numbers == numbered[j])
+        right = int(matches[0]) + 1 if len(matches) else NEW_CHAIN
+        yield _Choice(rows, right)
         chains[j] = numbered[j]

@@ -1,4 +1,4 @@
-"""The answers that release 0.1 cached. People paid for them, so each is kept unless it shows that it may be wrong."""
+"""Reviewing the answers that version 0.1.0 cached. People paid for them, so each is kept unless it may be wrong."""
 
 import math
 from dataclasses import replace
@@ -11,13 +11,13 @@ from bench_plugins.models.served.options import OpenAiOptions
 from bench_plugins.models.served.replies import CUT_OFF
 
 
-def is_earlier(answer: Answer) -> bool:
-    """Whether release 0.1 made this answer. Later ones count their requests."""
+def is_old(answer: Answer) -> bool:
+    """Whether version 0.1.0 made this answer. Later versions count their requests in its `usage`."""
     return "requests" not in answer.usage
 
 
 def updated(query: Query, answer: Answer, options: OpenAiOptions) -> Answer | None:
-    """An earlier answer as it would be read today, or `None` if it must be asked again."""
+    """An old answer as it would be read today, or `None` if it must be asked again."""
     if isinstance(query, Choose) and options.read == "logprobs":
         return answer if _settles_the_choice(answer.logprobs) else None
     thought, text = split_thought(answer.text)
@@ -33,7 +33,7 @@ def updated(query: Query, answer: Answer, options: OpenAiOptions) -> Answer | No
 
 
 def _settles_the_choice(logprobs: list[float | None]) -> bool:
-    """Whether no option that was left without a score could have won, as one of several tokens could."""
+    """Whether the best option is sure to beat those without a score, such as an option of several tokens."""
     probabilities = [math.exp(value) for value in logprobs if value is not None]
     if not probabilities or any(map(math.isnan, probabilities)):
         return False

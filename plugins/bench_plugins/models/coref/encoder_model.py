@@ -1,4 +1,4 @@
-"""The base of the coreference models that stand on a pretrained encoder."""
+"""The base class of the coreference models that use a pretrained encoder."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +17,7 @@ class EncoderModel(Model):
     def __init__(self, encoder: str, options: WeightsOptions) -> None:
         self._weights = Weights(encoder, options)
         self._corrections: dict[str, Any] = {}
-        """Where the model works otherwise than in the first release. Most have none, and keep their keys."""
+        """The ways in which the model works differently from version 0.1.0. Without any, it keeps its keys."""
 
     @override
     def fingerprint(self) -> Mapping[str, Any]:
@@ -33,7 +33,7 @@ class EncoderModel(Model):
 
 
 def check_tensors(path: Path) -> None:
-    """Refuse a checkpoint whose file of tensors is lost or cut off. None is loaded."""
+    """Refuse a checkpoint whose file of tensors is missing or cut off. This reads only the file's header."""
     from safetensors import SafetensorError, safe_open
 
     try:

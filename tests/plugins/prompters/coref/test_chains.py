@@ -3,7 +3,8 @@ from random import Random
 import pytest
 
 import bench_harness as bench
-from bench_plugins.prompters.coref.windows import UnreadableReplyError, marked, read_groups
+from bench_plugins.prompters.coref.chains import marked
+from bench_plugins.prompters.coref.groups import UnreadableReplyError, read_groups
 
 SPACE = bench.LabelSpace(kind="structured")
 

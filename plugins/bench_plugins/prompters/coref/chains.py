@@ -1,10 +1,8 @@
 """`chains`: a language model reads a text with numbered mentions, and writes their clusters (after Min et al. 2024)."""
 
 import json
-import re
 from collections.abc import Sequence
 from random import Random
-from typing import Any
 
 from typing_extensions import override
 
@@ -24,9 +22,12 @@ from bench_harness import (
     UserError,
     reply_text,
 )
-from bench_plugins.chains import SENTENCES_BETWEEN_DOCUMENTS, components, extent, scope_of, sentence_extents
+from bench_plugins.extents import extent, sentence_extents
+from bench_plugins.linkage import components
 from bench_plugins.prompters.coref import ChainsOptions
-from bench_plugins.prompters.coref.given import MentionCheck
+from bench_plugins.prompters.coref.groups import UnreadableReplyError, read_groups
+from bench_plugins.prompters.coref.mention_check import MentionCheck
+from bench_plugins.scopes import SENTENCES_BETWEEN_DOCUMENTS, scope_of
 
 WORDING = (
     "Each mention in this text is marked as [words](number).\n\n{text}\n\n"
@@ -35,10 +36,6 @@ WORDING = (
 )
 TOKENS_FOR_A_MENTION = 6
 TOKENS_TO_SPARE = 32
-
-
-class UnreadableReplyError(Exception):
-    """A reply that gives no one set of groups. The message is the cause."""
 
 
 class Chains(Prompter):
@@ -90,7 +87,9 @@ class Chains(Prompter):
             except UnreadableReplyError as error:
                 causes.append(answer.failure or str(error))
                 continue
-            pairs += [(window[group[0] - 1], window[number - 1]) for group in groups for number in group[1:]]
+            for group in groups:
+                first, *others = (window[number - 1] for number in group)
+                pairs += [(first, other) for other in others]
         valid = 1 - len(causes) / len(queries) if queries else 1.0
         structure = scope.structure(components(len(scope.places), pairs))
         return Reading(structure=structure, valid=valid, causes=tuple(causes))
@@ -126,6 +125,7 @@ def _window_of(query: Query) -> range:
 
 
 def _gold_groups(example: Example, window: range) -> str:
+    """The reply that gives the gold chains of a window's mentions."""
     chains = scope_of(example.item).chain_numbers(example.structure)
     groups: dict[int, list[int]] = {}
     for number, position in enumerate(window, 1):
@@ -154,42 +154,3 @@ def marked(document: Document, window: range) -> str:
             pieces += [openings.get(at, ""), document.text[at], closings.get(at + 1, "")]
         previous = sentence
     return "".join(pieces)
-
-
-def read_groups(reply: str, mentions: int) -> list[list[int]]:
-    """The groups of numbers in a reply: a JSON list of lists, or an object from each mention to its cluster.
-
-    Raises:
-        UnreadableReplyError: If it has none, has several that differ, or names a mention twice or wrongly.
-    """
-    readings = []
-    for match in _JSON.finditer(reply):
-        try:
-            groups = _as_groups(json.loads(match[0]))
-        except ValueError:
-            continue
-        numbers = [number for group in groups for number in group]
-        if not all(1 <= number <= mentions for number in numbers):
-            raise UnreadableReplyError("unknown mention")
-        if len(set(numbers)) < len(numbers):
-            raise UnreadableReplyError("a mention in two groups")
-        readings.append(sorted(sorted(group) for group in groups if len(group) > 1))
-    if not readings:
-        raise UnreadableReplyError("no groups")
-    if any(reading != readings[0] for reading in readings):
-        raise UnreadableReplyError("conflicting answers")
-    return readings[0]
-
-
-_JSON = re.compile(r"""\[(?:\s*\[[\d\s,"]*\]\s*,?)+\s*\] | (?<![\[,])(?<!,\s)\[\s*\] | \{[^{}\[\]]+\}""", re.VERBOSE)
-"""A list of lists of numbers, an empty list that is no part of another, or a flat object."""
-
-
-def _as_groups(value: Any) -> list[list[int]]:
-    if isinstance(value, list):
-        return [list(dict.fromkeys(map(int, group))) for group in value]
-    groups: dict[str, list[int]] = {}
-    for mention, cluster in value.items():
-        if cluster is not None:
-            groups.setdefault(str(cluster), []).append(int(mention))
-    return list(groups.values())

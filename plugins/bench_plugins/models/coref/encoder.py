@@ -1,4 +1,4 @@
-"""A document's sentences through a pretrained encoder."""
+"""Running a pretrained encoder on some sentences of a document."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModel
 
 from bench_harness import Document, UserError
-from bench_plugins.chains import extent, sentence_extents
+from bench_plugins.extents import extent, sentence_extents
 from bench_plugins.models.hf.loading import load_network, load_tokenizer, position_limit
 from bench_plugins.models.hf.weights import Weights
 
@@ -21,10 +21,10 @@ class Passage:
 
     ids: list[int]
     pieces: Mapping[int, list[int]]
-    """The positions of each mention that starts in those sentences, by its index."""
+    """For each mention that starts in those sentences, by its index, the positions of its pieces."""
 
 
-class Reader:
+class Encoder:
     """An encoder and its tokenizer. `source` says where the network's weights are, which may be a checkpoint."""
 
     def __init__(self, weights: Weights, source: Mapping[str, Any], **settings: Any) -> None:
@@ -56,7 +56,8 @@ class Reader:
         piece_starts, piece_ends = np.array(encoded["offset_mapping"]).reshape(-1, 2).T
         pieces = {}
         for index, (left, right) in extents.items():
-            pieces[index] = np.flatnonzero((piece_starts < right) & (piece_ends > left)).tolist() or [0]
+            overlaps = (piece_starts < right) & (piece_ends > left)
+            pieces[index] = np.flatnonzero(overlaps).tolist() or [0]
         return Passage(encoded["input_ids"] or [self._end], pieces)
 
     def run(self, ids: Sequence[int], **settings: Any) -> Any:
