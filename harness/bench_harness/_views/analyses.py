@@ -195,7 +195,7 @@ def dry_run(result: SweepResult) -> Parts:
     fits = sum(cell.work["fits"] for cell in waiting)
     finished = sum(cell.reused for cell in result.cells)
     to_do = f"{len(waiting)} to run, with {queries:,} queries and at most {fits} fits"
-    yield f"{len(result.cells)} cells: {finished} finished, {to_do}."
+    yield f"{counted(len(result.cells), 'cell')}: {finished} finished, {to_do}."
     yield from _failures(result)
 
 

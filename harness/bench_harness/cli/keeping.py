@@ -89,7 +89,7 @@ def add_metrics(run: str, metrics: tuple[str, ...], options: dict[str, str], as_
 @click.group(invoke_without_command=True)
 @flags.together(flags.as_json, flags.common)
 def cache(as_json: bool) -> None:
-    """List the checkpoints and the cached answers with their sizes, or prune them."""
+    """List or prune the checkpoints and the cached answers."""
     from bench_harness._views import keeping, terminal
 
     if click.get_current_context().invoked_subcommand is not None:

@@ -75,7 +75,7 @@ def _print_suite(name: str, result: "harness.SweepResult", *, as_json: bool, dry
 @click.option("--trust", is_flag=True, help="Let the run load code, and say where your data and keys are sent.")
 @flags.together(flags.name, flags.options, flags.no_cache, flags.as_json, flags.common)
 def rerun(run: str, as_json: bool, **choices: Any) -> None:
-    """Make a RUN again, even from somebody else's folder, and say what differs here."""
+    """Make a RUN again, and say what differs here. It may lie in somebody else's folder."""
     from bench_harness._views import keeping, terminal
 
     result = harness.rerun(run, registry=flags.registry(), **choices)
