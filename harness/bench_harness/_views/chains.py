@@ -29,6 +29,8 @@ class Piece:
     text: str = ""
     colour: int | None = None
     """A number for the chain of the innermost mention that it belongs to, if there is one."""
+    closes: Mark | None = None
+    """The mention that a closing bracket ends."""
 
 
 def passages_of(example: Example, marks: Sequence[Mark]) -> list[Passage]:
@@ -110,4 +112,4 @@ def _closings(
         if offsets[mark.last][1] <= cut:
             unclosed.remove(mark)
             chain = getattr(mark, side)
-            yield Piece(role="close", text=chain, colour=colours[chain])
+            yield Piece(role="close", text=chain, colour=colours[chain], closes=mark)

@@ -12,6 +12,7 @@ from bench_harness._api.slicer import Slice, SliceScore
 from bench_harness._plugins.context import Context
 from bench_harness._store.records import Estimate
 from bench_harness._util.errors import UserError
+from bench_harness._views.report.bases import basis_of
 from bench_harness._views.report.systems import Selection, System
 from bench_harness._views.report.tallies import Count
 from bench_harness._views.slices import grid_order
@@ -103,6 +104,16 @@ def breakdowns_of(systems: Sequence[System], asked: Sequence[str], context: Cont
     return named + sorted(others, key=_prominence)
 
 
+def tags_left_out(system: System, breakdowns: Sequence[Breakdown]) -> dict[str, int]:
+    """The tags that tell examples apart but have no breakdown, each with the number of its values."""
+    values: dict[str, set[str]] = {}
+    for example in system.run.examples:
+        for tag, value in example.tags.items():
+            values.setdefault(tag, set()).add(str(value))
+    shown = {breakdown.by.casefold() for breakdown in breakdowns}
+    return {tag: len(found) for tag, found in values.items() if len(found) > 1 and tag.casefold() not in shown}
+
+
 def _prominence(breakdown: Breakdown) -> tuple[bool, bool, int]:
     """Slices of labels come first, the finest ahead. Grids, which take most room, come last."""
     fineness = len(breakdown.rows) if breakdown.is_by_label else 0
@@ -147,14 +158,14 @@ def _cell(system: System, by: str, part: Slice, outcomes: Outcomes, score: Slice
     size = Count(examples=score.examples, link=link)
     if part.labels is not None:
         size = Count(examples=int(outcomes.gold.any(axis=1).sum()), link=system.link_to(selection, outcome="gold"))
-    denominator, basis = _basis(metric, outcomes)
-    estimate = score.metrics.get(metric) if denominator else None
-    if estimate and denominator < FEW:
+    basis = basis_of(metric, outcomes)
+    estimate = score.metrics.get(metric) if basis.cases else None
+    if estimate and basis.cases < FEW:
         estimate = estimate.model_copy(update={"low": None, "high": None})
     return Cell(
         estimate=estimate,
-        basis=basis,
-        rests_on_few=denominator < FEW,
+        basis=basis.words,
+        rests_on_few=basis.cases < FEW,
         link=link,
         size=size,
         wrong=Count(examples=int(is_wrong.sum()), link=system.link_to(selection, outcome="wrong")),
@@ -174,23 +185,3 @@ def _is_wrong(system: System, part: Slice, outcomes: Outcomes) -> Array:
     if part.labels is not None:
         is_wrong &= (outcomes.gold != outcomes.predicted).any(axis=1)
     return is_wrong
-
-
-def _basis(metric: str, outcomes: Outcomes) -> tuple[int, str]:
-    """How many things a number is a share of, with words for that unless they are the examples.
-
-    The metrics of labels count nothing over nothing as 0, which a reader would take for a measured failure.
-    """
-    measure = metric.removeprefix("macro_").removeprefix("weighted_")
-    if not outcomes.labels or measure not in ("precision", "recall", "f1"):
-        return len(outcomes.examples), ""
-    gold = int(outcomes.gold.sum())
-    predicted = int(outcomes.predicted.sum())
-    hits = int((outcomes.gold & outcomes.predicted).sum())
-    if measure == "precision":
-        return predicted, f"{hits:,} of {predicted:,} predicted" if predicted else "none predicted"
-    if measure == "recall":
-        return gold, f"{hits:,} of {gold:,} gold" if gold else "none in the gold"
-    if metric == "weighted_f1":
-        return gold, f"{gold:,} gold, {predicted:,} predicted"
-    return gold + predicted, f"{gold:,} gold, {predicted:,} predicted"

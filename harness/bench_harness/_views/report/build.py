@@ -16,9 +16,10 @@ from bench_harness._plugins.registry import Registry
 from bench_harness._store.runs import Run, load_run
 from bench_harness._util.errors import UserError, import_extra
 from bench_harness._util.memory import in_bulk
+from bench_harness._util.text import counted
 from bench_harness._views import numbers
 from bench_harness._views.report import descriptions, tallies
-from bench_harness._views.report.breakdowns import FEW, breakdowns_of
+from bench_harness._views.report.breakdowns import FEW, breakdowns_of, tags_left_out
 from bench_harness._views.report.curves import plots_of
 from bench_harness._views.report.examples import browser_data
 from bench_harness._views.report.files import save_charts
@@ -79,7 +80,9 @@ def _section(systems: Sequence[System], by: Sequence[str], registry: Registry, f
     """What the page shows of one set of runs. Those on an unlabelled split have no scores."""
     record = systems[0].run.record
     with in_bulk():
-        _read_examples(systems)
+        for system in systems:
+            if system.has_examples:
+                _ = system.run.outcomes  # This reads the run's examples and predictions.
     section: dict[str, Any] = {"number": systems[0].set_number, "record": record, "scores": None}
     departures = [subset_of(record)]
     if record.labelled:
@@ -90,7 +93,7 @@ def _section(systems: Sequence[System], by: Sequence[str], registry: Registry, f
         section |= _analyses(systems, by, registry, folder)
     else:
         section["verdict"] = Verdict(finding="This split has no labels, so there are predictions and no scores.")
-    title = f"{record.task} {record.split}, {record.examples:,} examples"
+    title = f"{record.task} {record.split}, {counted(record.examples, 'example')}"
     if not record.labelled:
         title += " with no labels"
     if words := "; ".join(filter(None, departures)):
@@ -100,12 +103,6 @@ def _section(systems: Sequence[System], by: Sequence[str], registry: Registry, f
     with in_bulk():
         browser = browser_data(browsable) if browsable else None
     return section | {"title": title, "systems": systems, "browsable": browsable, "browser": browser}
-
-
-def _read_examples(systems: Sequence[System]) -> None:
-    for system in systems:
-        if system.has_examples:
-            _ = system.run.outcomes
 
 
 def _analyses(systems: Sequence[System], by: Sequence[str], registry: Registry, folder: Path | None) -> dict[str, Any]:
@@ -120,6 +117,7 @@ def _analyses(systems: Sequence[System], by: Sequence[str], registry: Registry, 
         "kinds": tallies.kind_counts(browsable),
         "right_alone": tallies.right_alone(browsable),
         "breakdowns": breakdowns,
+        "tags_left_out": tags_left_out(browsable[0], breakdowns) if browsable else {},
         "plots": plots,
         "files": save_charts(systems, breakdowns, plots, folder) if folder else {},
     }
@@ -147,6 +145,7 @@ def _environment(registry: Registry) -> Environment:
         "p_equals": p_equals,
         "scale_for": scale_for,
         "describe_settings": describe_settings,
+        "in_brief": partial(descriptions.in_brief, registry=registry),
         "main_facts": partial(descriptions.main_facts, registry=registry),
         "other_facts": descriptions.other_facts,
     }

@@ -6,14 +6,17 @@ from typing import Any
 
 from bench_harness._analysis.protocols import caveat_of
 from bench_harness._plugins.registry import Registry
+from bench_harness._store.commands import without_secrets
 from bench_harness._store.records import RunRecord
 from bench_harness._util.errors import UserError
+from bench_harness._util.text import counted
 
 _TROUBLES = {
-    "truncated": "prompts cut to fit",
-    "invalid": "invalid answers",
-    "off_list": "off-list answers",
-    "ties": "ties",
+    "truncated": "prompts that were cut to fit",
+    "invalid": "examples whose answer is mostly invalid",
+    "off_list": "answers that are off the list",
+    "ties": "examples whose top scores tie",
+    "unlabelled": "examples left out for having no label",
 }
 
 
@@ -26,10 +29,28 @@ class Fact:
     gloss: str = ""
 
 
+def in_brief(record: RunRecord, registry: Registry) -> str:
+    """A line that says what a system is, to stand under its name."""
+    if record.is_scored_file:
+        return f"Predictions from the file {record.model}"
+    summary = _summary("model", record.model, registry)
+    words = [summary or record.model]
+    if summary and record.name:
+        words = [f"{record.model}: {summary}"]
+    is_language_model = "family" in record.model_facts
+    if is_language_model or record.implicit_prompter is False:
+        words.append(f"prompter {record.prompter}")
+    if record.shots:
+        words.append(counted(record.shots, "shot"))
+    if is_language_model and record.trained:
+        words.append("fine-tuned")
+    return "; ".join(words)
+
+
 def main_facts(record: RunRecord, registry: Registry) -> Iterator[Fact]:
     """The model, the prompter, the shots, the options that were chosen, the date, and what went amiss."""
-    if record.prompter:
-        yield Fact(title="model", value=record.model, gloss=_summary("model", record.model, registry))
+    if not record.is_scored_file:
+        yield Fact(title="model", value=record.model, gloss=_summary("model", record.model, registry) or _size(record))
         yield Fact(title="prompter", value=record.prompter, gloss=_summary("prompter", record.prompter, registry))
         yield Fact(title="shots", value=str(record.shots))
         yield _training(record)
@@ -70,6 +91,11 @@ def _summary(kind: str, name: str, registry: Registry) -> str:
     return "" if argument else entry.component.summary
 
 
+def _size(record: RunRecord) -> str:
+    parameters = record.model_facts.get("parameters")
+    return f"{parameters:,} parameters" if isinstance(parameters, int) else ""
+
+
 def _training(record: RunRecord) -> Fact:
     if not record.trained:
         return Fact(title="trained", value="no")
@@ -92,7 +118,7 @@ def _notes(record: RunRecord) -> Iterator[str]:
 
 
 def _assignments(values: Mapping[str, Any]) -> str:
-    return "\n".join(f"{key}={_as_typed(value)}" for key, value in values.items())
+    return "\n".join(f"{key}={_as_typed(value)}" for key, value in without_secrets(values).items())
 
 
 def _as_typed(value: Any) -> str:

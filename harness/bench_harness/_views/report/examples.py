@@ -7,6 +7,7 @@ from typing import Any
 from bench_harness._analysis.mistakes import as_lines
 from bench_harness._api.data import Example, Mark, Mention, Prediction
 from bench_harness._views import chains
+from bench_harness._views.numbers import percent
 from bench_harness._views.report.systems import Selection, System
 from bench_harness._views.report.tallies import kinds_by_row
 
@@ -35,6 +36,7 @@ def browser_data(systems: Sequence[System]) -> Json:
     return {
         "kind": card.kind,
         "labelled": first.record.labelled,
+        "hasChains": any("passages" in answer for system in answers for answer in system["answers"]),
         "inputs": inputs,
         "labels": first.outcomes.labels,
         "examples": examples,
@@ -124,6 +126,8 @@ def _scores(scores: Mapping[str, float], pool: _Pool) -> list[int]:
 
 
 def _remarks(prediction: Prediction) -> Iterator[str]:
+    if prediction.scores and 0 < prediction.valid < 0.5:
+        yield f"Only {percent(prediction.valid)}% of the model's probability went to a possible answer."
     if prediction.off_list:
         yield f"Off the list: {', '.join(prediction.off_list)}"
     if prediction.causes:
@@ -155,7 +159,7 @@ def _reply(exchange: Mapping[str, Any], prediction: Prediction) -> Iterator[str]
         yield exchange["text"]
     elif "logprobs" in exchange:
         for option, logprob in zip(exchange["options"], exchange["logprobs"], strict=True):
-            yield f"{option}: {_likelihood(logprob)}"
+            yield f"{option} ({_likelihood(logprob)})"
     elif "scores" in exchange and exchange["scores"] == prediction.scores:
         yield "(the scores above)"
     elif "scores" in exchange:
@@ -175,11 +179,14 @@ def _likelihood(logprob: float | None) -> str:
         return "not listed"
     if logprob < -20:
         return f"log-probability {logprob:.4g}"
-    return f"{math.exp(logprob):.3g}"
+    return f"probability {math.exp(logprob):.3g}"
 
 
 def _passages(example: Example, marks: Sequence[Mark], pool: _Pool) -> list[Json]:
-    """Each marked passage: its document, whether the two sides differ in it, and its pieces on each side."""
+    """Each marked passage: its document, whether the two sides differ in it, and its pieces on each side.
+
+    A piece has a role, a text, a colour, and whether it closes a mention that is in the wrong chain.
+    """
     colours = chains.colours_of(marks)
     misplaced = chains.misplaced(marks, colours)
     passages = []
@@ -187,6 +194,8 @@ def _passages(example: Example, marks: Sequence[Mark], pool: _Pool) -> list[Json
         content: Json = {"document": passage.document.id, "differs": not misplaced.isdisjoint(passage.marks)}
         for side in chains.SIDES:
             pieces = chains.pieces_of(passage, side, colours[side])
-            content[side] = pool(tuple((piece.role, piece.text, piece.colour) for piece in pieces))
+            content[side] = pool(
+                tuple((piece.role, piece.text, piece.colour, piece.closes in misplaced) for piece in pieces)
+            )
         passages.append(content)
     return passages

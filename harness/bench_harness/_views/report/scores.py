@@ -32,6 +32,11 @@ class ScoreRow:
         """Whether the best row's lead over this one is more than chance."""
         return self.corrected_p is not None and self.corrected_p <= LEVEL
 
+    def why_undefined(self, metric: str) -> str:
+        """Why a number is a share of nothing in every seed. Empty if it is not."""
+        causes = [system.why_undefined(metric) for system in self.seeds]
+        return causes[0] if causes and all(causes) else ""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
@@ -46,6 +51,11 @@ class Scores:
     def ranked(self) -> list[ScoreRow]:
         """The rows that are not published ones."""
         return [row for row in self.rows if row.seeds]
+
+    @property
+    def published(self) -> list[ScoreRow]:
+        """The rows that papers give for the same examples."""
+        return [row for row in self.rows if not row.seeds]
 
     @property
     def systems(self) -> list[System]:

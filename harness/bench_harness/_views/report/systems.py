@@ -10,6 +10,7 @@ from bench_harness._analysis.comparing import have_predictions
 from bench_harness._stats.averages import system_names
 from bench_harness._store.runs import Run
 from bench_harness._views.plots import COLOURS
+from bench_harness._views.report.bases import basis_of
 
 GOLDEN_TURN = 0.382
 """Hues that follow each other by this share of the circle stay far apart."""
@@ -48,6 +49,13 @@ class System:
     def has_examples(self) -> bool:
         """Whether the run keeps its examples and predictions."""
         return have_predictions(self.run)
+
+    def why_undefined(self, metric: str) -> str:
+        """Why one of the run's numbers is a share of nothing, such as `none predicted`. Empty if it is not."""
+        if not self.has_examples:
+            return ""
+        basis = basis_of(metric, self.run.outcomes)
+        return "" if basis.cases else basis.words
 
     def link(self, **filters: str) -> str:
         """The address of the run's examples under these filters, as `view.js` reads it. Empty if it keeps none."""

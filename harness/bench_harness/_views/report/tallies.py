@@ -57,7 +57,7 @@ def kind_counts(systems: Sequence[System]) -> dict[str, list[Count]]:
     return counts
 
 
-def right_alone(systems: Sequence[System]) -> dict[System, list[Count | None]]:
+def right_alone(systems: Sequence[System]) -> dict[System, dict[System, Count | None]]:
     """For each run, the examples that it has right and each other run has wrong, as `bench compare` counts them."""
     right = {system: _ids_right(system.run) for system in systems}
 
@@ -66,7 +66,7 @@ def right_alone(systems: Sequence[System]) -> dict[System, list[Count | None]]:
             return None
         return Count(examples=len(right[system] - right[other]), link=system.link(outcome=f"beats:{other.name}"))
 
-    return {system: [count(system, other) for other in systems] for system in systems}
+    return {system: {other: count(system, other) for other in systems} for system in systems}
 
 
 def _ids_right(run: Run) -> set[str]:

@@ -9,7 +9,18 @@ from bench_harness._store.records import Estimate
 from bench_harness._views.numbers import amount, p_value, signed_span, span, title_of
 from bench_harness._views.report.scores import ScoreRow, Scores
 
+MOST_NAMES = 3
+"""A sentence counts the systems if they are more."""
 _IN_WORDS = {"precision": "precision", "recall": "recall", "balanced_accuracy": "balanced accuracy"}
+_SPELLINGS = {
+    "conll": "CoNLL",
+    "muc": "MUC",
+    "b cubed": "B³",
+    "ceaf e": "CEAF-e",
+    "lea": "LEA",
+    "bleu": "BLEU",
+    "rouge": "ROUGE",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +33,11 @@ class Verdict:
 
 def name_of(metric: str) -> str:
     """A number's name as a sentence has it, where a table's header may shorten it."""
-    return _IN_WORDS.get(metric) or title_of(metric)
+    name = _IN_WORDS.get(metric) or title_of(metric)
+    for plain, usual in _SPELLINGS.items():
+        if name == plain or name.startswith(f"{plain} "):
+            return usual + name.removeprefix(plain)
+    return name
 
 
 def p_equals(p: float | None) -> str:
@@ -42,8 +57,12 @@ def verdict_of(scores: Scores) -> Verdict:
     second = others[0]
     rival = second.standing.metrics[metric]
     if top.value == rival.value:
-        finding = f"{best.name} and {second.name} are level, at {_score(top, metric)}."
-        return Verdict(finding=finding, reasons=[*_the_rest(best, others[1:]), *context])
+        level = [row.name for row in others if row.standing.metrics[metric].value == top.value]
+        names = (
+            _listed([best.name, *level]) if len(level) < MOST_NAMES else f"{best.name} and {len(level)} other systems"
+        )
+        finding = f"{names} are level, at {_score(top, metric)}."
+        return Verdict(finding=finding, reasons=[*_the_rest(best, others[len(level) :]), *context])
     finding = f"{best.name} leads {second.name} by {_margin(top, rival, metric)}, {_judgement(second)}."
     values = f"They score {amount(top.value, top.unit)} and {amount(rival.value, rival.unit)}."
     test = _test(second, top, rival)
@@ -114,7 +133,7 @@ def _the_rest(best: ScoreRow, rest: Sequence[ScoreRow]) -> Iterator[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    if len(names) > 3:
+    if len(names) > MOST_NAMES:
         return f"{len(names)} other systems"
     if len(names) == 1:
         return names[0]
@@ -124,6 +143,9 @@ def _listed(names: Sequence[str]) -> str:
 def _context(best: ScoreRow, top: Estimate, metric: str) -> Iterator[str]:
     if top.better == "lower":
         yield "Lower is better."
-    floor = best.seeds[0].run.record.floor.get(metric)
-    if floor is not None:
+    system = best.seeds[0]
+    floor = system.run.record.floor.get(metric)
+    if system.why_undefined("recall"):
+        yield "None of these examples has a label in its gold, so the scores say little."
+    elif floor is not None:
         yield f"A system that knows nothing scores {amount(floor, top.unit)}."

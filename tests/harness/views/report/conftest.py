@@ -78,6 +78,7 @@ def chromium():
 def read(chromium):
     """Opens a report. Any error in the console, or request for anything else, fails the test."""
     page = chromium.new_page()
+    page.set_default_timeout(120_000)
     faults = []
     requests = []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))

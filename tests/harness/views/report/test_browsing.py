@@ -25,6 +25,7 @@ def tagging(tmp_path_factory):
             {"id": f"n{n}", "text": f"note {n}", "labels": [LABELS[0], LABELS[1 + n % 29]][n % 2 :], "shelf": n % 3}
             for n in range(120)
         ]
+        rows = [{**row, "author": f"a{n % 40}"} for n, row in enumerate(rows)]
         card = write_card(data={"test": write_lines("rows.jsonl", rows)}, inputs=["text"], label="labels", id="id")
         runs = []
         for name, noise in {"words": 0.51, "prior with a rather long name": 0.53}.items():
@@ -53,6 +54,18 @@ def test_lists_are_those_of_compare_and_of_errors(read, tagging):
     reader.check_counts(at_least=100)
 
 
+def test_a_label_is_wrong_only_where_it_is_missed_or_extra(read, tagging):
+    words, prior, path = tagging
+    gold = words.outcomes.gold[:, words.outcomes.labels.index("label 0")]
+    ours, theirs = (run.outcomes.predicted[:, run.outcomes.labels.index("label 0")] for run in (words, prior))
+    expected = {"wrong": gold != ours, "missed": gold & ~ours, "extra": ours & ~gold, "disagree": ours != theirs}
+    reader = read(path, "#label=label+0")
+    for outcome, rows in expected.items():
+        reader.choose(outcome=outcome)
+        assert reader.ids() == [words.examples[row].id for row in rows.nonzero()[0]]
+    assert 0 < expected["wrong"].sum() < len(bench.mistakes(words))
+
+
 def test_all_labels_are_listed_and_sort(read, tagging):
     words, _, path = tagging
     reader = read(path)
@@ -68,6 +81,7 @@ def test_all_labels_are_listed_and_sort(read, tagging):
     assert reader.texts(names) == as_built
     reader.click("[data-by=label] button:has-text('label')")
     assert reader.texts(names) == LABELS
+    assert reader.text(".left-out").startswith("The tag author, which has 40 values, has no table.")
 
 
 def test_a_reload_a_copied_link_and_back_show_the_same_view(read, tagging):

@@ -43,7 +43,8 @@ def test_the_verdict_says_whether_a_lead_is_real():
     assert "The lead of s10 over s40 is real." in said
     assert verdict(far, best).startswith("s10 leads s40 by 25.0 points of accuracy, and the lead is real.")
     assert verdict(best).startswith("s10 scores 91.7% accuracy (95% interval")
-    assert verdict(best, edited(wrong_below(10), name="twin")).startswith("s10 and twin are level, at 91.7% accuracy.")
+    twins = [edited(wrong_below(10), name=name) for name in ("twin", "triplet")]
+    assert verdict(best, *twins, far).startswith("s10, twin and triplet are level, at 91.7% accuracy.")
     assert "cannot be tested" in verdict(wrong_below(1, task__twins=4), wrong_below(2, task__twins=4))
 
 
@@ -72,6 +73,40 @@ def test_seeds_repeats_contrasts_and_a_run_without_predictions(read):
     assert read(bench.report(bare.path, out="bare.html", registry=registry())).shown.locator("form").count() == 0
 
 
+def test_a_share_of_nothing_is_a_dash(read):
+    rows = [{"text": f"note {n}", "spam": n < 30, "inbox": "ab"[n % 2], "day": "xy"[n < 15]} for n in range(60)]
+    card = write_card(
+        data={"test": write_lines("rows.jsonl", rows)}, inputs=["text"], label="spam", columns=["recall", "precision"]
+    )
+    guesses = {
+        name: [{"id": f"test-{n + 1}", "prediction": n < count} for n in range(60)]
+        for name, count in {"shy": 1, "mute": 0}.items()
+    }
+    runs = [bench.score(card, write_lines("p.jsonl", lines), name=name) for name, lines in guesses.items()]
+    reader = read(bench.report(*runs, out="r.html", by=["inbox+day"]))
+    assert reader.texts(".headline")[1] == "– none predicted"
+    assert reader.texts(".heat-map >> nth=0 >> tbody td") == [
+        "– none predicted 7 wrong in 22",
+        "100.0 1 of 1 predicted 7 wrong in 8",
+        "– none predicted 8 wrong in 23",
+        "– none predicted 7 wrong in 7",
+    ]
+    assert reader.texts(".card:last-child .label") == ["spam", "not spam", "not spam"]
+
+
+def test_runs_that_the_release_stored(read):
+    shutil.unpack_archive(Path(__file__).parents[3] / "release" / "format1" / "stored.tar.xz")
+    runs = bench.list_runs()
+    reader = read(bench.report(*runs, out="r.html"))
+    described = []
+    for link in reader.page.locator(".sets a").all():
+        link.click()
+        described += reader.texts(".description h4")
+        assert f", {reader.count():,} examples" in reader.text("h2")
+        reader.check_counts(at_least=1)
+    assert len(described) == len(runs)
+
+
 def test_few_shot_pairs(read):
     runs = [
         toy_run("ecb", name="words", shots=2, options={"model.salt": 7}),
@@ -81,6 +116,7 @@ def test_few_shot_pairs(read):
     described = reader.text(".description:has-text('words')")
     for fact in ("model toy", "prompter qa", "shots 2", "model.salt=7", f"date {runs[0].record.created[:10]}"):
         assert fact in described
+    assert reader.text(".scores tbody th:has-text('words') .brief").endswith("prompter qa; 2 shots")
     words, prior = (reader.page.evaluate(COLOURS, name) for name in ("words", "prior"))
     assert len(words) > 10
     assert len(set(words)) == len(set(prior)) == 1
@@ -149,6 +185,7 @@ def test_sets_of_chains_units_and_unlike_definitions(read, cluster_runs):
         "[She]1 fed [<b>it</b>]2.",
         "[She]1 fed [<b>it</b>]1.",
     ]
+    assert reader.texts(".card:first-child .answer >> nth=0 >> .gold .misplaced") == ["2", "2"]
     reader.check_counts(at_least=5)
 
     sets.nth(1).click()

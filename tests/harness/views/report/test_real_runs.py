@@ -29,6 +29,8 @@ def test_every_attribute_of_openpi(read):
     words = bench.run("openpi", model="logreg", name="words")
     reader = read(bench.report(words, out="r.html"))
     assert len(reader.texts("[data-by=label] tbody th")) == 41
+    assert reader.shown.locator(".scores tbody tr:visible").count() == 1
+    assert reader.text("[data-key=published] summary").endswith("the best has 51.4")
 
     reader.click("[data-by=label] tr:has(th:has-text('location')) .wrong-count a")
     assert reader.count() == len(bench.mistakes(words, label="location")) == 1119

@@ -1,7 +1,7 @@
 // One run's answer to one example: what it said, how that differs from the gold, its scores and its prompts.
 
 const FEW_SCORES = 5;
-const FEW_LINES = 8;
+const SHORT_STRUCTURE = 200;
 const FEW_NOTES = 4;
 const FEW_PASSAGES = 3;
 
@@ -9,10 +9,15 @@ const FEW_PASSAGES = 3;
 function answerNodes(data, key, said, mark = () => "") {
   if (data.kind === "binary" && !said.length) return [element("span", "label", `not ${data.labels[0]}`)];
   if (!said.length) return [element("span", "nothing", data.kind === "many-of" ? "no label" : "no answer")];
-  if (data.kind === "structured") {
-    return firstFew(key, said, FEW_LINES, "line", lines => element("pre", "", lines.join("\n")));
-  }
+  if (data.kind === "structured") return [structureNode(key, said)];
   return spaced(said.map(label => labelNode(label, mark(label))));
+}
+
+// A long structure is folded, since the list of its differences from the gold says more.
+function structureNode(key, lines) {
+  const text = lines.join("\n");
+  const build = () => element("pre", "", text);
+  return text.length <= SHORT_STRUCTURE ? build() : fold(key, `The whole answer: ${counted(lines.length, "line")}`, build);
 }
 
 function labelNode(label, fault) {
@@ -29,16 +34,17 @@ function saidNodes(data, key, system, row) {
   return [...answerNodes(data, key, said, label => (gold.includes(label) ? "" : "extra")), " ", ...spaced(missed)];
 }
 
-function scoreLine(scores) {
+function scoreLine(scores, title = "") {
   const nodes = scores.map(([name, score]) => element("span", "score", `${name} `, element("b", "", score)));
-  return element("p", "score-line", spaced(nodes));
+  return element("p", "score-line", title, spaced(nodes));
 }
 
 // The scores of the labels that the view is about come first, and then the highest.
 function scoreNodes(data, key, answer, labels) {
   if (!answer.scores) return [];
   const scores = data.scores(answer.scores).sort(([a], [b]) => labels.includes(b) - labels.includes(a));
-  const nodes = firstFew(`${key}.scores`, scores, FEW_SCORES, "score", scoreLine);
+  const title = scores.length === 1 ? "score for " : "scores: ";
+  const nodes = firstFew(`${key}.scores`, scores, FEW_SCORES, "score", shown => scoreLine(shown, title));
   if (answer.parts) {
     const rows = () => answer.parts.map(([name, ...part]) => [data.pool[name], scoreLine(data.scores(part))]);
     nodes.push(fold(`${key}.parts`, `Scores of ${counted(answer.parts.length, "template")}`, () => fieldList(rows())));

@@ -9,6 +9,7 @@ class Browser {
     this.data = new Data(part.querySelector("script").textContent);
     this.form = part.querySelector("form");
     this.tags = this.tagChoices();
+    this.kinds = new Map(this.data.systems.map(system => [system, this.data.allKinds(system)]));
     this.form.addEventListener("submit", event => event.preventDefault());
     this.form.addEventListener("input", event => this.changeFilter(event.target));
     for (const pager of part.querySelectorAll(".pager")) {
@@ -21,15 +22,17 @@ class Browser {
   changeFilter(control) {
     const view = currentView();
     const values = { [control.name]: control.value, page: "", at: "examples" };
-    if (control.name === "run") {
-      // What the new run lacks is dropped, as is a comparison with itself.
-      const choices = this.choices(this.data.systems.find(system => system.name === control.value), view);
-      for (const name of ["outcome", "slice", "kind"]) {
-        if (!choices[name].some(({ value }) => value === view.get(name))) values[name] = "";
-      }
+    // A choice that the new view does not offer is dropped, such as a comparison of the new run with itself.
+    const wanted = changed(view, values);
+    for (const [name, choices] of Object.entries(this.choices(this.systemOf(wanted), wanted))) {
+      if (!choices.some(({ value }) => value === wanted.get(name))) values[name] = "";
     }
     // The letters of one search make one step in the history.
     goTo(changed(view, values), { replace: control.name === "search" && view.has("search") });
+  }
+
+  systemOf(view) {
+    return this.data.systems.find(({ name }) => name === view.get("run")) ?? this.data.systems[0];
   }
 
   turnTo(page, pager) {
@@ -62,7 +65,14 @@ class Browser {
         choices.push({ value: `loses:${name}`, text: `wrong where ${name} is right` });
       }
       if (others.length) choices.push({ value: "all-wrong", text: "wrong in every run" });
-      const isAboutLabels = view.has("label") || system.slices[view.get("slice")]?.labels;
+      const slice = system.slices[view.get("slice")];
+      const isAboutLabels = view.has("label") || slice?.labels;
+      // A slice that judges other answers than the run's own does not say which labels those lack.
+      if (this.data.labels.length && !slice?.wrong) {
+        const unlisted = this.data.kind === "one-of" && !isAboutLabels;
+        choices.push({ value: "missed", text: "misses a gold label", unlisted });
+        choices.push({ value: "extra", text: "gives a label that the gold lacks", unlisted });
+      }
       choices.push({ value: "gold", text: "the gold has the label", unlisted: !isAboutLabels });
     }
     if (others.length) choices.push({ value: "disagree", text: "the runs disagree" });
@@ -72,20 +82,20 @@ class Browser {
   // What each menu offers for a run. One that is `unlisted` is shown only while it is chosen.
   choices(system, view) {
     const { data } = this;
-    const kinds = new Set(data.rows.flatMap(row => data.kinds(system, row)));
+    const kinds = this.kinds.get(system);
     return {
       run: data.systems.map(({ name }) => ({ value: name })),
       outcome: this.outcomeChoices(system, view),
       label: [...data.labels].sort(byName).map(value => ({ value })),
       slice: Object.entries(system.slices).map(([value, { by }]) => ({ value, group: by })),
       tag: this.tags,
-      kind: [...kinds].sort().map(value => ({ value, unlisted: value === "other" && kinds.size === 1 })),
+      kind: kinds.map(value => ({ value, unlisted: value === "other" && kinds.length === 1 })),
     };
   }
 
   // Set the controls as the view says, and return their values. What the view names and the report lacks is told.
   showControls(view) {
-    const system = this.data.systems.find(({ name }) => name === view.get("run")) ?? this.data.systems[0];
+    const system = this.systemOf(view);
     const values = { search: view.get("search") ?? "" };
     const unknown = [];
     for (const [name, choices] of Object.entries(this.choices(system, view))) {

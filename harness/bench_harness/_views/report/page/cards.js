@@ -2,6 +2,7 @@
 
 const FEW_RUNS = 4;
 const LONG_INPUT = 1200;
+const PREVIEW = 200;
 
 function inputRows(data, row) {
   const mentions = (data.examples[row].mentions ?? []).map(([own, input, start, end], colour) => (
@@ -13,7 +14,9 @@ function inputRows(data, row) {
     if (mention) return [name, element("mark", chainClass(mention.colour), text)];
     const build = () => withMentions(text, mentions.filter(({ input }) => input === n));
     if (text.length <= LONG_INPUT) return [name, build()];
-    return [name, fold(`${row}.input${n}`, `The whole text: ${counted([...text].length, "character")}`, build)];
+    const characters = [...text];
+    const preview = element("span", "preview", `${characters.slice(0, PREVIEW).join("")}…`);
+    return [name, fold(`${row}.input${n}`, `The whole text: ${counted(characters.length, "character")}`, build), preview];
   });
 }
 

@@ -27,6 +27,11 @@ class Data {
     return this.pool[system.answers[row].kinds] ?? [];
   }
 
+  allKinds(system) {
+    const numbers = new Set(system.answers.map(answer => answer.kinds));
+    return [...new Set([...numbers].flatMap(number => this.pool[number] ?? []))].sort();
+  }
+
   // Pairs of a name and its score as text, the highest first.
   scores([names, values]) {
     const scores = this.pool[values].split(" ");

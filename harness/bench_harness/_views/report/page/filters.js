@@ -39,6 +39,12 @@ class Filters {
     return this.labelSets.every(wanted => labels.some(label => wanted.includes(label)));
   }
 
+  // Whether `these` lack a label of `those` that the view is about.
+  lacks(these, those) {
+    const lacking = those.filter(label => !these.includes(label));
+    return lacking.length > 0 && this.touches(lacking);
+  }
+
   // In a view of some labels, only a mistake about those counts. A slice may judge other answers than the run's own.
   wrongTest(system) {
     const { data } = this;
@@ -54,26 +60,29 @@ class Filters {
     const isWrong = this.wrongTest(system);
     const isWrongInRival = this.rival && this.wrongTest(this.rival);
     const wrongTests = data.systems.map(other => this.wrongTest(other));
-    const isConcerned = row => this.touches([...data.gold(row), ...data.said(system, row)]);
+    const isConcerned = row => !this.labelSets.length || this.touches([...data.gold(row), ...data.said(system, row)]);
     const tests = {
       "": isConcerned,
       gold: row => this.touches(data.gold(row)),
       wrong: isWrong,
+      missed: row => isWrong(row) && this.lacks(data.said(system, row), data.gold(row)),
+      extra: row => isWrong(row) && this.lacks(data.gold(row), data.said(system, row)),
       right: row => isConcerned(row) && !isWrong(row),
       beats: row => !isWrong(row) && isWrongInRival(row),
       loses: row => isWrong(row) && !isWrongInRival(row),
       "all-wrong": row => wrongTests.every(test => test(row)),
-      disagree: row => new Set(data.systems.map(other => this.answerKey(other, row))).size > 1,
+      disagree: row => data.systems.some(other => !this.agree(system, other, row)),
     };
     return tests[this.outcome];
   }
 
-  // Equal for answers that agree on all that the view is about.
-  answerKey(system, row) {
-    const said = this.data.said(system, row);
-    if (this.data.kind === "structured") return JSON.stringify(said);
-    const relevant = this.labelSets.length ? said.filter(label => this.labels.includes(label)) : said;
-    return JSON.stringify([[...relevant].sort(), system.answers[row].invalid]);
+  // Whether two runs answer alike in all that the view is about.
+  agree(one, other, row) {
+    const { data } = this;
+    if (one.answers[row].invalid !== other.answers[row].invalid) return false;
+    if (one.answers[row].said === other.answers[row].said) return true;
+    if (data.kind === "structured") return false;
+    return !this.lacks(data.said(one, row), data.said(other, row)) && !this.lacks(data.said(other, row), data.said(one, row));
   }
 
   // What the examples have in common, in words that follow "… of 116 examples".
@@ -86,6 +95,8 @@ class Filters {
       "": labels && `that have ${labels} in the gold or in the answer of ${system.name}`,
       gold: labels && `that have ${labels} in the gold`,
       wrong: `where ${system.name} is wrong${about}`,
+      missed: `where ${system.name} misses ${labels || "a gold label"}`,
+      extra: `where ${system.name} wrongly gives ${labels || "a label"}`,
       right: `where ${system.name} is right${about}`,
       beats: `where ${system.name} is right and ${rival?.name} is wrong${about}`,
       loses: `where ${system.name} is wrong and ${rival?.name} is right${about}`,

@@ -10,8 +10,8 @@ function opening(colour) {
   return element("span", `bracket ${chainClass(colour)}`, "[");
 }
 
-function closing(colour, name) {
-  return element("span", `bracket ${chainClass(colour)}`, "]", element("sub", "", name));
+function closing(colour, name, isMisplaced = false) {
+  return element("span", `bracket ${chainClass(colour)}`, "]", element("sub", isMisplaced ? "misplaced" : "", name));
 }
 
 // `mentions` have a name, a colour, a start and an end. They may nest, cross or be the same span.
@@ -38,10 +38,10 @@ function withMentions(text, mentions) {
   return nodes;
 }
 
-function chainPiece([role, text, colour]) {
+function chainPiece([role, text, colour, isMisplaced]) {
   if (colour === null) return text;
   if (role === "open") return opening(colour);
-  if (role === "close") return closing(colour, text);
+  if (role === "close") return closing(colour, text, isMisplaced);
   return element("mark", chainClass(colour), text);
 }
 

@@ -14,7 +14,7 @@ class SortedTable {
     let order = String(column);
     if (this.order === column) order = String(-column);
     if (this.order === -column) order = "";
-    goTo(changed(currentView(), { [this.name]: order, at: "breakdowns" }));
+    goTo(changed(currentView(), { [this.name]: order, at: this.table.closest("[data-part]").dataset.part }));
   }
 
   show(view) {
