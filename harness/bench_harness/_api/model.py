@@ -1,7 +1,7 @@
 """The Model seam: answers to queries, and fitting."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -80,10 +80,15 @@ class Model(ABC):
     needs_fit: frozenset[type[Query]] = frozenset()
     """The kinds that it can answer only once fitted."""
     traits: frozenset[str] = frozenset()
-    """For prompters: `masked`, `causal`, `seq2seq`, `chat`. For the core: `validates` if `fit` chooses on the
-    tuning data, `closed-labels` if it classifies into none but the labels it was fitted on, `fixed-labels` if it
-    cannot classify into per-row choices or free text, and `ignores-group` if it classifies an item in the same way
-    whatever else of its group is asked."""
+    """What prompters and the core should know of it.
+
+    - `masked`, `causal`, `seq2seq`, `chat`: the kind of language model that it is.
+    - `validates`: `fit` chooses among its epochs on the tuning data.
+    - `closed-labels`: it classifies into none but the labels that it was fitted on.
+    - `fixed-labels`: it cannot classify into per-row choices or free text.
+    - `ignores-group`: it classifies an item in the same way, whatever else of its group is asked.
+    - `learns-labels-only`: `fit` reads only each lesson's target and label space, so a prompter may leave out the rest.
+    """
     inputs: tuple[str, ...] = ()
     """The inputs that a task must have."""
     processes: Processes = Processes()
@@ -101,8 +106,11 @@ class Model(ABC):
         """The fingerprint as the first release computed it, so that what that release stored is still found."""
         return self.fingerprint()
 
-    def fit_fingerprint(self, items: Sequence[Item]) -> Any:
-        """What else decides how it is fitted on these items, if anything. With it, a fix orphans few checkpoints."""
+    def fit_fingerprint(self, items: Iterable[Item]) -> Any:
+        """What else decides how the model is fitted on these items, if anything. The items can be read only once.
+
+        Where a fix changes the training on some data alone, return a value for that data. Other checkpoints are kept.
+        """
         return None
 
     def review_cached(self, query: Query, answer: Answer) -> Answer | None:

@@ -9,11 +9,13 @@ from typing import Any, Literal
 from bench_harness._api import released
 from bench_harness._api.data import Item, Mention, text_of
 from bench_harness._util.errors import unknown
+from bench_harness._util.frozen import quick_init
 
 LOG_ZERO = -1e4
 """The log-probability of the impossible. JSON has no infinity."""
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Segment:
     """A piece of a prompt."""
@@ -31,6 +33,7 @@ REPLY = Segment(text="", role="reply")
 """The place where the model's own turn starts. A chat model takes what follows as words that it has written."""
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Shot:
     """A solved question that goes before the one that is asked."""
@@ -40,6 +43,7 @@ class Shot:
     """With its leading space, if it has one."""
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Prompt:
     """The text that a model is given: shots, and then the segments of the question."""
@@ -74,9 +78,7 @@ class Prompt:
             elif isinstance(values[part], Segment):
                 segments.append(values[part])
             elif part in trim:
-                mentions = [value for value in values.values() if isinstance(value, Mention) and value.input == part]
-                spans = tuple((mention.start, mention.end) for mention in mentions)
-                segments += _trimmable(text_of(values[part]), spans)
+                segments += _trimmable(text_of(values[part]), _mention_spans(values, part))
             else:
                 segments.append(Segment(text=text_of(values[part])))
         return cls(segments=tuple(segments), shots=shots)
@@ -147,6 +149,15 @@ def _template_parts(template: str) -> tuple[Segment | str, ...]:
     return tuple(part if i % 2 else Segment(text=part) for i, part in enumerate(parts) if part)
 
 
+def _mention_spans(values: Mapping[str, Any], name: str) -> tuple[tuple[int, int], ...]:
+    """The start and the end of each mention that points into the input of this name."""
+    spans = []
+    for value in values.values():
+        if isinstance(value, Mention) and value.input == name:
+            spans.append((value.start, value.end))
+    return tuple(spans)
+
+
 @lru_cache(maxsize=256)  # An example's queries follow each other, and share their text.
 def _trimmable(text: str, kept: tuple[tuple[int, int], ...]) -> tuple[Segment, ...]:
     segments = []
@@ -168,6 +179,7 @@ class Query:
     """The labels that it asks about, if not all. The prompter's own note: models do not read it."""
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Choice:
     """One option of a `Choose` query."""
@@ -177,6 +189,7 @@ class Choice:
     """Their probabilities are added. The first is the one to train on."""
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Choose(Query):
     """Asks for `Answer.logprobs`, one per option and not renormalised, after temperature and top-k if set."""
@@ -186,6 +199,7 @@ class Choose(Query):
     top_k: int | None = None
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Likelihood(Query):
     """Asks how likely a text is after the prompt.
@@ -199,6 +213,7 @@ class Likelihood(Query):
     """Whether a continuation that is too long for the model is scored in windows, as perplexity needs."""
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Generate(Query):
     """Asks for `Answer.text`. The seed is used if the model samples."""
@@ -209,6 +224,7 @@ class Generate(Query):
     """What the prompter expects to need. The model's option of the same name overrides it."""
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Classify(Query):
     """Asks for `Answer.scores`, one in [0, 1] for each label of the item. A whole group arrives together."""
@@ -232,6 +248,7 @@ class Embed(Query):
     spans: tuple[tuple[int, int], ...] = ()
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Answer:
     """The field that the query's kind asks for is set. Everything in it must be JSON."""
@@ -264,6 +281,7 @@ class Answer:
         return fields
 
 
+@quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Lesson:
     """A query with its right answer, to train on."""

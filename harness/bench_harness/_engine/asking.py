@@ -47,24 +47,26 @@ class Asker:
         answers = self._model.processes.broadcast(cached)
         self.counts.update(queries=len(queries), cached=len(answers))
         advance(len(answers), cached=True)
-        askers: dict[object, list[int]] = {}  # Like queries are asked once, but a group is classified whole.
-        for i, query in enumerate(queries):
-            if i not in answers:
-                askers.setdefault(i if isinstance(query, Classify) else keys[i], []).append(i)
-        repeats = {first: others for first, *others in askers.values()}
-        if repeats:
-            for i, answer in self._answer(queries, groups, list(repeats)):
-                answers[i] = answer
-                answers.update({other: replace(answer, usage={}) for other in repeats[i]})
-                if self._cache:
-                    self._cache.put(keys[i], answer)
-                advance(1 + len(repeats[i]))
+        wanted, repeats = _without_repeats(queries, keys, [i for i in range(len(queries)) if i not in answers])
+        for i, answer in self._answer(queries, groups, wanted):
+            answers[i] = answer
+            if self._cache:
+                self._cache.put(keys[i], answer)
+            advance(1)
+            for other in repeats.get(i, ()):
+                answers[other] = replace(answer, usage={})
+                advance(1)
         if len(answers) < len(queries):
             raise UserError(f"the model left {len(queries) - len(answers):,} of {len(queries):,} queries unanswered.")
         return [answers[i] for i in range(len(queries))]
 
     def look_up(self, queries: Sequence[Query], groups: Sequence[str]) -> tuple[list[bytes], dict[int, Answer]]:
-        """The queries' keys, and the cached answers by position. A group is classified whole, or not at all."""
+        """The queries' keys, where any are needed, and the cached answers by position.
+
+        A group is classified whole, or not at all.
+        """
+        if self._cache is None and all(isinstance(query, Classify) for query in queries):
+            return [], {}
         alone = query_keys(queries)
         if self._cache is None:
             return alone, {}
@@ -91,14 +93,14 @@ class Asker:
     def _answer(
         self, queries: Sequence[Query], groups: Sequence[str], wanted: list[int]
     ) -> Iterator[tuple[int, Answer]]:
-        processes = self._model.processes
-        ranks = _share_out(Counter(groups[i] for i in wanted), processes.size)
-        mine = [i for i in wanted if ranks[groups[i]] == processes.rank]
-        answered = self._model.answer([queries[i] for i in mine]) if mine else iter(())
-        stream = ((mine[position], _storable(answer)) for position, answer in answered)
-        if processes.size == 1:
-            yield from stream
+        if not wanted:
             return
+        processes = self._model.processes
+        if processes.size == 1:
+            yield from self._answer_here(queries, wanted)
+            return
+        ranks = _share_out(Counter(groups[i] for i in wanted), processes.size)
+        stream = self._answer_here(queries, [i for i in wanted if ranks[groups[i]] == processes.rank])
         # The processes meet every few seconds, so that rank 0 caches everyone's answers as they arrive.
         while True:
             batch = []
@@ -111,6 +113,28 @@ class Asker:
             if not gathered:
                 return
             yield from gathered
+
+    def _answer_here(self, queries: Sequence[Query], wanted: list[int]) -> Iterator[tuple[int, Answer]]:
+        """This process's answers to the queries at these positions."""
+        if wanted:
+            for position, answer in self._model.answer([queries[i] for i in wanted]):
+                yield wanted[position], _storable(answer)
+
+
+def _without_repeats(
+    queries: Sequence[Query], keys: Sequence[bytes], positions: Sequence[int]
+) -> tuple[list[int], dict[int, list[int]]]:
+    """The positions to ask, and for some of those the later ones that ask the same. A group is classified whole."""
+    firsts: dict[bytes, int] = {}
+    wanted = []
+    repeats: dict[int, list[int]] = {}
+    for i in positions:
+        first = i if isinstance(queries[i], Classify) else firsts.setdefault(keys[i], i)
+        if first == i:
+            wanted.append(i)
+        else:
+            repeats.setdefault(first, []).append(i)
+    return wanted, repeats
 
 
 def _share_out(sizes: Counter[str], processes: int) -> dict[str, int]:
@@ -126,15 +150,16 @@ def _share_out(sizes: Counter[str], processes: int) -> dict[str, int]:
 
 def _storable(answer: Answer) -> Answer:
     """The answer as the cache would give it back. One that cannot be stored is refused as soon as it comes."""
-    fields = {name: value for name, usual in _EMPTY_ANSWER if _differs(value := getattr(answer, name), usual)}
-    if "logprobs" in fields:
-        fields["logprobs"] = [LOG_ZERO if value == -math.inf else value for value in fields["logprobs"]]
-    return Answer(**plain(fields, "the model's answer"))
-
-
-def _differs(value: object, usual: object) -> bool:
-    """The types are compared first, since an array does not compare as a whole."""
-    return type(value) is not type(usual) or value != usual
+    fields = {}
+    for name, usual in _EMPTY_ANSWER:
+        value = getattr(answer, name)
+        # The types are compared first, since an array does not compare as a whole.
+        if value is usual or (type(value) is type(usual) and value == usual):
+            continue
+        if name == "logprobs":
+            value = [LOG_ZERO if logprob == -math.inf else logprob for logprob in value]
+        fields[name] = plain(value, "the model's answer")
+    return Answer(**fields)
 
 
 def ask_once(model: Model, name: str, queries: Sequence[Query], *, cached: bool) -> list[Answer]:

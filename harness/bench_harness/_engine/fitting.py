@@ -26,7 +26,7 @@ from bench_harness._engine.tuning import best_threshold, threshold_for
 from bench_harness._store.claims import claim
 from bench_harness._store.places import MARKER, checkpoint_folder
 from bench_harness._util.errors import UserError, log
-from bench_harness._util.hashing import seeded
+from bench_harness._util.hashing import SeededOnUse
 from bench_harness._util.memory import in_bulk
 from bench_harness._util.plain import plain
 
@@ -107,7 +107,7 @@ class Fitter:
     def _lessons(self, epoch: int) -> list[Lesson]:
         lessons: list[Lesson] = []
         for example in self._data.fit:
-            lessons += self._prompter.training_queries(example, seeded(self._seed, "train", epoch, example.id))
+            lessons += self._prompter.training_queries(example, SeededOnUse(self._seed, "train", epoch, example.id))
         if not lessons:
             raise UserError(f"the prompter {self._plan.prompter.name} gives no targets to train on.")
         return lessons

@@ -10,6 +10,7 @@ name meant the same, so that what it stored is still found.
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from bench_harness._api.data import Example, Mention, documents_of
@@ -33,20 +34,22 @@ def query_keys(queries: Sequence[Query]) -> list[bytes]:
     """A hash of each query's kind and fields. Shots and options that many queries share are hashed once."""
     kinds = set(map(type, queries))
     asked = {kind: [field.name for field in fields(kind) if field.repr and field.name != "prompt"] for kind in kinds}
-    hashed: dict[int, bytes] = {}
+    hashed: dict[int, str] = {}
 
-    def hash_once(value: object) -> bytes:
+    def hash_once(value: object) -> str:
         if id(value) not in hashed:
-            hashed[id(value)] = _hash(value)
+            hashed[id(value)] = _hash(value).hex()
         return hashed[id(value)]
 
-    def key(query: Query) -> bytes:
+    keys = []
+    for query in queries:
         kind = type(query)
         segments = [(segment.text, segment.role) for segment in query.prompt.segments]
-        shared = b"".join([hash_once(query.prompt.shots), *[hash_once(getattr(query, name)) for name in asked[kind]]])
-        return _hash((kind.__qualname__, segments, shared.hex()))
-
-    return list(map(key, queries))
+        others = hash_once(query.prompt.shots)
+        for name in asked[kind]:
+            others += hash_once(getattr(query, name))
+        keys.append(_hash((kind.__qualname__, segments, others)))
+    return keys
 
 
 def keys_in_company(queries: Sequence[Query], keys: Sequence[bytes], groups: Sequence[str]) -> list[bytes]:
@@ -73,11 +76,10 @@ def data_fingerprint(examples: Iterable[Example]) -> str:
     """A hash of what is asked and what is right. Only runs that agree on it are ranked or compared."""
     state = hashlib.blake2b(digest_size=12)
     for example in examples:
-        inputs = [(name, _place_or_value(value)) for name, value in example.inputs.items()]
-        space = example.space
-        state.update(
-            ascii((example.id, example.group, inputs, space.kind, space.names, sorted(example.labels))).encode()
-        )
+        # This is the `ascii` of a tuple, put together so that what examples share is written once.
+        inputs = ", ".join([f"({name!a}, {_place_or_value(value)!a})" for name, value in example.inputs.items()])
+        gold = _gold_text(example.space.kind, example.space.names, tuple(example.labels))
+        state.update(f"({example.id!a}, {example.group!a}, [{inputs}], {gold})".encode())
         if example.structure is not None or not example.labelled:
             state.update(digest(example.structure, example.labelled).encode())
     return state.hexdigest()
@@ -85,6 +87,11 @@ def data_fingerprint(examples: Iterable[Example]) -> str:
 
 def _place_or_value(value: Any) -> Any:
     return (value.start, value.end) if isinstance(value, Mention) else value
+
+
+@lru_cache(maxsize=1024)
+def _gold_text(kind: str, names: tuple[str, ...], labels: tuple[str, ...]) -> str:
+    return f"{kind!a}, {names!a}, {sorted(labels)!a}"
 
 
 class DataHashes:
@@ -183,7 +190,7 @@ def checkpoint_key(plan: "Plan", model: Model, data: "FitData") -> Key:
         [plan.data.hashes.whole(data.tune), card.column_names[-1]] if validates else None,
         plan.request.seed,
     )
-    particulars = model.fit_fingerprint([example.item for example in data.fit])
+    particulars = model.fit_fingerprint(example.item for example in data.fit)
     if particulars is not None or plan.prompter.value.training_variant:
         return Key(name=digest(name, particulars, plan.prompter.value.training_variant))
     if "passages" in card.model_dump(include={"passages"}):  # The first release could not choose what to trim.

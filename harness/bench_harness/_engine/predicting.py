@@ -13,7 +13,7 @@ from bench_harness._api.queries import Answer, Choose, Likelihood, Query
 from bench_harness._engine.asking import Asker
 from bench_harness._engine.shots import ShotPicker
 from bench_harness._util.errors import UserError
-from bench_harness._util.hashing import seeded
+from bench_harness._util.hashing import SeededOnUse
 from bench_harness._util.plain import plain
 from bench_harness._util.progress import progress
 
@@ -48,7 +48,8 @@ class Transcript:
     def add(self, exchange: Exchange) -> None:
         """Count an exchange's answers, and keep each beside its query."""
         for query, answer in zip(exchange.queries, exchange.answers, strict=True):
-            self.counts["truncated"] += answer.truncated
+            if answer.truncated:
+                self.counts["truncated"] += 1
             if answer.usage:
                 self.counts.update(answer.usage)
             if answer.failure:
@@ -76,7 +77,7 @@ def first_queries(
     items = [example.item for example in examples]
     shots_by_item = picker.for_items(items) if picker else repeat(no_shots)
     for item, shots in zip(items, shots_by_item, strict=False):
-        yield Exchange(item=item, queries=list(prompter.queries(item, shots, seeded(seed, "ask", item.id))))
+        yield Exchange(item=item, queries=list(prompter.queries(item, shots, SeededOnUse(seed, "ask", item.id))))
 
 
 def predict(
@@ -97,7 +98,7 @@ def predict(
             _converse(chunk, prompter, asker, bar.update)
             for exchange in chunk:
                 item = exchange.item
-                reading = prompter.read(item, exchange.queries, exchange.answers, seeded(seed, "read", item.id))
+                reading = prompter.read(item, exchange.queries, exchange.answers, SeededOnUse(seed, "read", item.id))
                 readings[item.id] = _storable(reading)
                 keep(exchange)
     return [readings[example.id] for example in examples]
@@ -121,17 +122,21 @@ def _converse(chunk: list[Exchange], prompter: Prompter, asker: Asker, advance: 
     """Answer a chunk's queries, and then its follow-up queries, until the prompter has no more."""
     active = chunk
     for turn in range(MAX_ROUNDS):
-        waiting = [(exchange, query) for exchange in active for query in exchange.waiting]
-        if not waiting:
+        owners = []
+        queries = []
+        for exchange in active:
+            for query in exchange.waiting:
+                owners.append(exchange)
+                queries.append(query)
+        if not queries:
             return
-        queries = [query for _, query in waiting]
-        groups = [exchange.item.group for exchange, _ in waiting]
+        groups = [exchange.item.group for exchange in owners]
         if turn == 0:
             answers = asker.ask(queries, groups, partial(_advance_by, advance, len(chunk) / len(queries)))
         else:  # Nobody knew that these would come, so they get a bar of their own.
             with progress(f"following up, round {turn}", total=len(queries)) as bar:
                 answers = asker.ask(queries, groups, bar.update)
-        for (exchange, _), answer in zip(waiting, answers, strict=True):
+        for exchange, answer in zip(owners, answers, strict=True):
             exchange.answers.append(answer)
         for exchange in active:
             exchange.queries += prompter.follow_up(exchange.item, exchange.queries, exchange.answers)

@@ -27,6 +27,7 @@ from bench_harness._engine.tuning import best_threshold, threshold_for
 from bench_harness._plugins.registry import Registry
 from bench_harness._store.runs import Run
 from bench_harness._util.errors import UserError, log
+from bench_harness._util.memory import rare_full_collections
 from bench_harness._util.plain import plain
 
 
@@ -96,9 +97,11 @@ def run(
         sample=sample,
         cache=cache,
     )
-    return execute(make_plan(request, registry or Registry()))
+    with rare_full_collections():
+        return execute(make_plan(request, registry or Registry()))
 
 
+@rare_full_collections()
 def execute(plan: Plan) -> Run:
     """Fit the model, tune the threshold, answer the examples, and then measure and save."""
     assert plan.model is not None
@@ -178,7 +181,8 @@ def _announce(plan: Plan, data: FitData) -> None:
 
 def _count_repeats(plan: Plan, others: Sequence[Example]) -> int:
     """How many of the examples being scored ask the same as one of the others that is of another group."""
-    questions = {question_of(example) for example in others if example.group not in plan.scored_groups}
+    scored_groups = plan.scored_groups
+    questions = {question_of(example) for example in others if example.group not in scored_groups}
     if not questions:
         return 0
     return sum(question_of(example) in questions for example in plan.examples)

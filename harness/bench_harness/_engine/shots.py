@@ -34,8 +34,8 @@ def question_of(item: Item | Example) -> int:
     """What two examples share when they ask the same, whatever their ids, letter case and spacing."""
     words = " ".join(map(text_of, item.inputs.values())).casefold().split()
     if item.space.kind == "choices":
-        words += sorted(item.space.names)
-    return hash(tuple(words))
+        return hash((*words, *sorted(item.space.names)))
+    return hash(" ".join(words))
 
 
 class ShotPicker:

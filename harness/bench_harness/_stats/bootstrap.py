@@ -15,6 +15,7 @@ RESAMPLES = 2000
 MIN_GROUPS = 10
 MAX_BLOCKS = 2000
 RESAMPLES_AT_ONCE = 250
+DRAWS_AT_ONCE = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +46,7 @@ def measure(
         among: The groups to draw from, if these are more than the outcomes' own. Parts of a run that are measured
             among the same groups get paired resamples.
     """
-    own_groups = tuple(example.group for example in outcomes.examples)
+    own_groups = _groups_of(outcomes) if resamples else ()
     population = frozenset(among or own_groups)
     estimates = {}
     kept = {}
@@ -53,9 +54,9 @@ def measure(
         scored = outcomes
         groups = own_groups
         if metric.whole_groups and outcomes.cut_group is not None:
-            scored = outcomes.take([row for row, group in enumerate(own_groups) if group != outcomes.cut_group])
-            groups = tuple(example.group for example in scored.examples)
-        if not groups or (metric.needs_scores and not scored.has_scores):
+            scored = _without_cut_group(outcomes)
+            groups = _groups_of(scored)
+        if not scored.examples or (metric.needs_scores and not scored.has_scores):
             continue
         values = {name: value for name, value in metric.measure(scored).items() if math.isfinite(value)}
         drawn = {}
@@ -68,6 +69,14 @@ def measure(
             unit = metric.units.get(name, "")
             estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name], unit=unit)
     return Measured(estimates=estimates, resamples=kept)
+
+
+def _groups_of(outcomes: Outcomes) -> tuple[str, ...]:
+    return tuple([example.group for example in outcomes.examples])
+
+
+def _without_cut_group(outcomes: Outcomes) -> Outcomes:
+    return outcomes.take([row for row, example in enumerate(outcomes.examples) if example.group != outcomes.cut_group])
 
 
 def _summarised(values: Array) -> tuple[list[float | None], float | None, float | None]:
@@ -131,8 +140,12 @@ def draw(blocks: int, resamples: int) -> Array:
     """How often each resample draws each block. Slices by label share these, so they are kept."""
     # Drawing n - 3 blocks, not n, widens a 95% interval by what Student's t and Bessel's correction would.
     # RandomState's stream is frozen, which keeps stored resamples paired across NumPy versions.
-    drawn = np.random.RandomState(0).randint(blocks, size=(resamples, blocks - 3), dtype=np.int64)
-    cells = drawn + blocks * np.arange(resamples)[:, None]
-    counts = np.bincount(cells.ravel(), minlength=resamples * blocks).reshape(resamples, blocks).astype(float)
+    stream = np.random.RandomState(0)
+    counts = np.empty((resamples, blocks))  # It is filled a few rows at a time, to save memory.
+    for start in range(0, resamples, DRAWS_AT_ONCE):
+        rows = counts[start : start + DRAWS_AT_ONCE]
+        drawn = stream.randint(blocks, size=(len(rows), blocks - 3), dtype=np.int64)
+        cells = drawn + blocks * np.arange(len(rows))[:, None]
+        rows[:] = np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape)
     counts.flags.writeable = False
     return counts

@@ -9,9 +9,12 @@ from pathlib import Path
 
 from bench_harness._api.queries import Answer
 from bench_harness._util.errors import UserError
+from bench_harness._util.plain import json_bytes
 
 SECONDS_BETWEEN_WRITES = 0.5
 SECONDS_TO_WAIT_FOR_A_LOCK = 60
+KIBIBYTES_OF_PAGES = 32_000
+"""Keys are random, so each write touches pages all over the index. This much holds the index of a million answers."""
 
 
 class AnswerCache:
@@ -29,11 +32,13 @@ class AnswerCache:
             part = keys[start : start + 500]
             marks = ",".join("?" * len(part))
             found.update(self._connection.execute(f"SELECT key, answer FROM answers WHERE key IN ({marks})", part))
-        return {i: Answer(**json.loads(found[key])) for i, key in enumerate(keys) if key in found}
+        positions = [i for i, key in enumerate(keys) if key in found]
+        stored = json.loads("[" + ",".join([found[keys[i]] for i in positions]) + "]")  # One call is much quicker.
+        return {i: Answer(**fields) for i, fields in zip(positions, stored, strict=True)}
 
     def put(self, key: bytes, answer: Answer) -> None:
         """Keep an answer. It reaches the disk with the next write, which is soon."""
-        self._waiting.append((key, json.dumps(answer.as_json())))
+        self._waiting.append((key, json_bytes(answer.as_json()).decode()))
         if time.monotonic() - self._written > SECONDS_BETWEEN_WRITES:
             self.flush()
 
@@ -51,6 +56,7 @@ def open_answers(path: Path) -> Iterator[AnswerCache]:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=SECONDS_TO_WAIT_FOR_A_LOCK)) as connection:
+            connection.execute(f"PRAGMA cache_size = -{KIBIBYTES_OF_PAGES}")
             connection.execute("CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, answer TEXT NOT NULL)")
             cache = AnswerCache(connection)
             try:

@@ -23,6 +23,7 @@ from bench_harness._store.paths import NamedPath
 from bench_harness._store.records import FORMAT, Estimate, RunRecord
 from bench_harness._util.errors import UserError, import_extra, log, some
 from bench_harness._util.folders import runs_dir
+from bench_harness._util.plain import json_bytes
 
 if TYPE_CHECKING:
     import pandas
@@ -177,11 +178,10 @@ def save_run(record: RunRecord, files: Mapping[str, Iterable[Mapping[str, Any]]]
     partial = runs_dir() / f".{record.id}.part"
     try:
         partial.mkdir(parents=True)
-        encode = json.JSONEncoder(allow_nan=False).encode
-        contents = {f"{name}.jsonl": map(encode, lines) for name, lines in files.items()}
-        for name, texts in {**contents, "run.json": [record.model_dump_json(indent=1)]}.items():
-            with (partial / name).open("w", encoding="utf-8") as file:
-                file.writelines(text + "\n" for text in texts)
+        contents = {f"{name}.jsonl": map(json_bytes, lines) for name, lines in files.items()}
+        for name, texts in {**contents, "run.json": [record.model_dump_json(indent=1).encode()]}.items():
+            with (partial / name).open("wb") as file:
+                file.writelines(text + b"\n" for text in texts)
                 file.flush()
                 os.fsync(file.fileno())
         partial.rename(final)

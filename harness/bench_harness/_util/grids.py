@@ -88,7 +88,8 @@ def _records(text: str, separator: str, path: Path, *, strict: bool = True) -> I
     # Programs write TSV without quoting, so there a quotation mark that does not wrap its field is text.
     is_bare = separator == "\t" and any(field[0] == '"' for field in _OPENING_QUOTE.finditer(text))
     quoting: Any = csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict, skipinitialspace=True, quoting=quoting)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")  # A StringIO takes four bytes a character.
+    reader = csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=True, quoting=quoting)
     line = 1
     try:
         for cells in reader:

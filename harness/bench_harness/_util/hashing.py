@@ -7,6 +7,9 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from typing_extensions import override
 
 
 def digest(*parts: object) -> str:
@@ -37,4 +40,49 @@ def _hash_file(path: Path, state: tuple[int, ...]) -> str:
 
 def seeded(*parts: str | int) -> random.Random:
     """A generator that depends on its parts alone, so that order, sharding and resuming change no draw."""
-    return random.Random("\0".join(map(str, parts)))
+    return random.Random(_seed_text(parts))
+
+
+def _seed_text(parts: tuple[str | int, ...]) -> str:
+    return "\0".join(map(str, parts))
+
+
+class SeededOnUse(random.Random):
+    """Draws what `seeded(*parts)` would, but is seeded by its first draw.
+
+    Seeding is the slowest step of a simple example, and most of the generators that a prompter is given go unused.
+    """
+
+    gauss_next = None
+
+    def __init__(self, *parts: str | int) -> None:
+        self._parts = parts
+
+    def _seed_if_unused(self) -> None:
+        if self._parts:
+            self.seed(_seed_text(self._parts))
+
+    @override
+    def random(self) -> float:
+        self._seed_if_unused()
+        return super().random()
+
+    @override
+    def getrandbits(self, k: int) -> int:
+        self._seed_if_unused()
+        return super().getrandbits(k)
+
+    @override
+    def getstate(self) -> tuple[Any, ...]:
+        self._seed_if_unused()
+        return super().getstate()
+
+    @override
+    def seed(self, a: Any = None, version: int = 2) -> None:
+        self._parts = ()
+        super().seed(a, version)
+
+    @override
+    def setstate(self, state: tuple[Any, ...]) -> None:
+        self._parts = ()
+        super().setstate(state)

@@ -22,6 +22,20 @@ def in_bulk() -> Iterator[None]:
 
 
 @contextmanager
+def rare_full_collections() -> Iterator[None]:
+    """Have the collector scan the whole heap a hundred times less often, for work that holds much data throughout.
+
+    Young objects are collected as usual, so a model may work inside it.
+    """
+    young, middle, full = gc.get_threshold()
+    gc.set_threshold(young, middle, max(full, 1000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, full)
+
+
+@contextmanager
 def short_lived() -> Iterator[None]:
     """For a command that runs no model and then exits. Collecting, now or at exit, would take a sixth of its time."""
     atexit.register(gc.freeze)

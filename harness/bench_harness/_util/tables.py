@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,34 @@ class Row(NamedTuple):
 
     line: int
     values: Mapping[str, Any]
+
+
+class _RowsByColumn(Sequence[Row]):
+    """Rows that are held as columns. A dictionary for each row is large and slow, so none is made until it is read."""
+
+    def __init__(self, lines: Sequence[int], columns: Mapping[str, Sequence[str]]) -> None:
+        self.lines = lines
+        self.columns = columns
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        records = (dict(zip(self.columns, cells, strict=True)) for cells in zip(*self.columns.values(), strict=True))
+        return list(map(Row, self.lines, records))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def __eq__(self, other: object) -> bool:
+        return self._rows == other
+
+    def __repr__(self) -> str:
+        return repr(self._rows)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +92,12 @@ class Table:
             raise unknown("column", name, self.columns, where=self.source)
         return found
 
+    def cells(self, column: str) -> Sequence[Any]:
+        """Each row's cell in one of `columns`, or `None` where a row lacks it. This is quicker than reading `rows`."""
+        if isinstance(self.rows, _RowsByColumn):
+            return self.rows.columns[column]
+        return [row.values.get(column) for row in self.rows]
+
     def where(self, row: Row) -> str:
         """The file and the line of a row, to start a message with."""
         return f"{self.source}, {self.unit} {row.line}"
@@ -74,7 +109,7 @@ class Table:
             head, *steps = name.split(".")
             if not steps or table.find(name) or not (column := table.find(head)):
                 continue
-            cells = [_inside(row.values.get(column), steps) for row in table.rows]
+            cells = [_inside(cell, steps) for cell in table.cells(column)]
             if any(cell is not _ABSENT for cell in cells):
                 rows = [_with_cell(row, name, cell) for row, cell in zip(table.rows, cells, strict=True)]
                 table = replace(table, columns=[*table.columns, name], rows=rows)
@@ -158,13 +193,19 @@ def _from_grid(grid: Grid) -> Table:
     for name, count in Counter(filter(None, header)).items():
         if count > 1:
             raise UserError(f"{grid.source}, {grid.unit} {header_line}: the column '{name}' appears {count} times.")
-    rows = []
+    width = len(header)
+    header_cells = first_cells[:width]
+    lines = []
+    all_cells = []
     for line, cells in grid.records:
-        if len(cells) != len(header):
-            cells = _fitted(cells, len(header), grid, line)
-        if cells == first_cells and len(header) > 1:
+        if len(cells) != width:
+            cells = _fitted(cells, width, grid, line)
+        if cells == header_cells and width > 1:
             raise UserError(f"{grid.source}, {grid.unit} {line}: the header is repeated. Delete this row.")
-        rows.append(Row(line, dict(zip(header, map(str.strip, cells), strict=False))))
+        lines.append(line)
+        all_cells += cells
+    columns = {name: list(map(str.strip, all_cells[place::width])) for place, name in enumerate(header)}
+    rows = _RowsByColumn(lines, columns)
     return Table(source=grid.source, columns=list(filter(None, header)), rows=rows, unit=grid.unit)
 
 
@@ -177,7 +218,7 @@ def _fitted(cells: list[str], width: int, grid: Grid, line: int) -> list[str]:
             f"{grid.source}, line {line}: this row has {len(cells)} fields, and the header has {width}. "
             f"Put quotation marks around text that holds {grid.separator!r}."
         )
-    return cells
+    return cells[:width]
 
 
 def _read_parquet(path: Path) -> Table:

@@ -194,15 +194,14 @@ def cell_text(cell: Any) -> str:
 
 def split_groups(groups: Iterable[str], seed: int, source: str) -> dict[str, str]:
     """The split of each group of a single file."""
-    order = sorted(set(groups))
+    splits = dict.fromkeys(groups, "train")
+    order = sorted(splits)
     if len(order) < 3:
         raise UserError(
             f"{source} has {len(order)} groups: too few to split. To score it all, write data: {{test: FILE}}."
         )
     seeded(seed, "split").shuffle(order)
     held = max(1, round(HELD_OUT * len(order)))
-    return {
-        **dict.fromkeys(order[:held], "test"),
-        **dict.fromkeys(order[held : 2 * held], "dev"),
-        **dict.fromkeys(order[2 * held :], "train"),
-    }
+    splits.update(dict.fromkeys(order[:held], "test"))
+    splits.update(dict.fromkeys(order[held : 2 * held], "dev"))
+    return splits

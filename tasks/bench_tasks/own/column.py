@@ -96,14 +96,14 @@ class LabelColumn:
     def _cells_of(self, split: str) -> Iterator[Cell]:
         for table in self._tables[split]:
             column = table.find(self.name)
-            for row in table.rows:
-                value = row.values.get(column) if column else None
+            values = table.cells(column) if column else [None] * len(table.rows)
+            for position, value in enumerate(values):
                 if isinstance(value, str) and not value.startswith(("{", "[{")):
                     yield "" if value.isspace() else value
                 else:
-                    yield self._as_cell(value, table, row)
+                    yield self._as_cell(value, table, position)
 
-    def _as_cell(self, value: Any, table: Table, row: Row) -> Cell:
+    def _as_cell(self, value: Any, table: Table, position: int) -> Cell:
         if value is None:
             return ""
         if isinstance(value, int):
@@ -115,7 +115,7 @@ class LabelColumn:
         items = value if isinstance(value, list) else [value]
         if any(isinstance(item, dict | list) for item in items):
             raise UserError(
-                f"{table.where(row)}: '{self.name}' holds an object or nested lists, and not labels. "
+                f"{table.where(table.rows[position])}: '{self.name}' holds an object or nested lists, and not labels. "
                 f"Name the field that has them, as in label: {self.name}.FIELD."
             )
         if isinstance(value, list):

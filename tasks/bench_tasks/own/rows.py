@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from typing_extensions import override
 
-from bench_harness import Example, LabelReader, Row, Table, Task, UserError, read_table, some
+from bench_harness import Example, LabelReader, Table, Task, UserError, read_table, some
 from bench_tasks.own import CardOptions
 from bench_tasks.own.card import OwnCard, cell_text, field_name, split_groups
 from bench_tasks.own.choices import ChoiceGold
@@ -78,67 +79,107 @@ def _spellings(written: Mapping[str, Any], numbers: Mapping[str, int]) -> dict[s
 
 
 class _ExampleMaker:
-    """Makes the examples of one split after another, and holds their ids to be unique across all."""
+    """Makes the examples of one split after another, and holds their ids to be unique across all.
+
+    It reads a table a column at a time, which is much quicker than a row at a time.
+    """
 
     def __init__(self, own: OwnCard, tables: Tables) -> None:
         self._own = own
         self._tables = tables
-        self._places: dict[str, tuple[Table, Row]] = {}
+        self._ids: set[str] = set()
         self._empty_inputs: dict[str, list[str]] = {}
 
     def examples(self, split: str, golds: Iterator[Gold]) -> list[Example]:
+        """The examples of a split's tables. `golds` has the gold of each of their rows."""
         examples: list[Example] = []
         for table in self._tables[split]:
-            examples += self._of_table(table, golds, prefix=split or "row", first_number=len(examples) + 1)
+            if self._own.id:
+                ids = self._given_ids(table)
+            else:
+                prefix = split or "row"
+                first = len(examples) + 1
+                ids = [f"{prefix}-{number}" for number in range(first, first + len(table.rows))]
+            examples += self._of_table(table, ids, list(islice(golds, len(ids))))
         return examples
 
     def remarks(self) -> Iterator[str]:
+        """A sentence on each input that is empty in some rows."""
         for column, ids in self._empty_inputs.items():
             yield f"The input '{column}' is empty in {len(ids):,} rows: {some(ids, 3)}."
 
-    def _of_table(self, table: Table, golds: Iterator[Gold], *, prefix: str, first_number: int) -> Iterator[Example]:
+    def _of_table(self, table: Table, ids: Sequence[str], golds: Sequence[Gold]) -> Iterator[Example]:
         own = self._own
-        inputs = {name: table.column(column) for name, column in own.inputs.items()}
-        id_column = table.column(own.id) if own.id else None
-        group_column = table.column(own.group) if own.group else None
-        label_column = table.find(own.label)
+        input_columns = {name: self._inputs(table, table.column(column), ids) for name, column in own.inputs.items()}
+        groups = _required(table, own.group) if own.group else ids
         used = {table.find(name) for column in own.named_columns for name in (column, column.partition(".")[0])}
-        tags = {field_name(column): column for column in table.columns if column not in used}
-        for number, (row, gold) in enumerate(zip(table.rows, golds, strict=False), first_number):
-            values = row.values
-            # Of many labels an empty cell names none, but a field that is left out may be a slip.
-            if gold.labels == () and gold.space.kind == "many-of" and label_column not in values:
-                raise UserError(f"{table.where(row)}: the field '{label_column}' is missing.")
-            name = self._unique_id(table, row, id_column) if id_column else f"{prefix}-{number}"
+        tag_columns = {field_name(column): _texts(table, column) for column in table.columns if column not in used}
+        # Of many labels an empty cell names none, but a field that is left out may be a slip.
+        if golds and golds[0].space.kind == "many-of" and any(gold.labels is not None for gold in golds):
+            _require_field(table, table.column(own.label))
+        rows = zip(ids, groups, _by_row(input_columns, len(ids)), _by_row(tag_columns, len(ids)), golds, strict=True)
+        for name, group, inputs, tags, (space, labels, keys) in rows:
             yield Example(
                 id=name,
-                group=_required(table, row, group_column) if group_column else name,
-                inputs={field: self._input(table, row, column, name) for field, column in inputs.items()},
-                space=gold.space,
-                labels=gold.labels or (),
-                tags={tag: cell_text(values.get(column)) for tag, column in tags.items()},
-                labelled=gold.labels is not None,
-                keys=gold.keys,
+                group=group,
+                inputs=inputs,
+                space=space,
+                labels=labels or (),
+                tags=tags,
+                labelled=labels is not None,
+                keys=keys,
             )
 
-    def _input(self, table: Table, row: Row, column: str, name: str) -> str:
-        if column not in row.values:
-            raise UserError(f"{table.where(row)}: the field '{column}' is missing.")
-        text = cell_text(row.values[column])
-        if not text:
-            self._empty_inputs.setdefault(column, []).append(name)
-        return text
+    def _inputs(self, table: Table, column: str, ids: Sequence[str]) -> list[str]:
+        texts = _texts(table, column)
+        if not all(texts):
+            _require_field(table, column)
+            empty = [name for name, text in zip(ids, texts, strict=True) if not text]
+            self._empty_inputs.setdefault(column, []).extend(empty)
+        return texts
 
-    def _unique_id(self, table: Table, row: Row, column: str) -> str:
-        name = _required(table, row, column)
-        first_table, first_row = self._places.setdefault(name, (table, row))
-        if first_row is not row:
-            raise UserError(f"{table.where(row)}: the id '{name}' is repeated from {first_table.where(first_row)}.")
-        return name
+    def _given_ids(self, table: Table) -> list[str]:
+        ids = _required(table, self._own.id)
+        expected = len(self._ids) + len(ids)
+        self._ids.update(ids)
+        if len(self._ids) < expected:
+            self._refuse_repeated_id()
+        return ids
+
+    def _refuse_repeated_id(self) -> None:
+        places: dict[str, str] = {}
+        for table in chain.from_iterable(self._tables.values()):
+            for name, row in zip(_required(table, self._own.id), table.rows, strict=True):
+                if name in places:
+                    raise UserError(f"{table.where(row)}: the id '{name}' is repeated from {places[name]}.")
+                places[name] = table.where(row)
 
 
-def _required(table: Table, row: Row, column: str) -> str:
-    text = cell_text(row.values.get(column))
-    if not text:
+def _texts(table: Table, column: str) -> list[str]:
+    return list(map(cell_text, table.cells(column)))
+
+
+def _required(table: Table, name: str) -> list[str]:
+    """The texts in the column of this name, of which none may be empty."""
+    column = table.column(name)
+    texts = _texts(table, column)
+    if not all(texts):
+        row = table.rows[texts.index("")]
         raise UserError(f"{table.where(row)}: '{column}' is empty.")
-    return text
+    return texts
+
+
+def _require_field(table: Table, column: str) -> None:
+    """Refuse a row that lacks a column, as a row of JSON can."""
+    for position, cell in enumerate(table.cells(column)):
+        if cell is None and column not in table.rows[position].values:
+            raise UserError(f"{table.where(table.rows[position])}: the field '{column}' is missing.")
+
+
+def _by_row(columns: Mapping[str, Sequence[str]], count: int) -> list[dict[str, str]]:
+    """For each of `count` rows, its text in each of these columns."""
+    rows: list[dict[str, str]] = [{} for _ in range(count)]
+    for name, texts in columns.items():
+        for row, text in zip(rows, texts, strict=True):
+            row[name] = text
+    return rows

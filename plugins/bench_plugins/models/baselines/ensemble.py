@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,8 +48,9 @@ class Ensemble(Model):
         return {name: [member.former_fingerprint(), member.identity.version] for name, member in self._members.items()}
 
     @override
-    def fit_fingerprint(self, items: Sequence[Item]) -> Any:
-        prints = {name: member.fit_fingerprint(items) for name, member in self._members.items()}
+    def fit_fingerprint(self, items: Iterable[Item]) -> Any:
+        listed = list(items)
+        prints = {name: member.fit_fingerprint(listed) for name, member in self._members.items()}
         if all(fingerprint is None for fingerprint in prints.values()):
             return None
         return prints

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -52,8 +52,8 @@ class LogReg(Model):
         return {}
 
     @override
-    def fit_fingerprint(self, items: Sequence[Item]) -> Any:
-        return "characters" if _gets_characters(items) else None
+    def fit_fingerprint(self, items: Iterable[Item]) -> Any:
+        return "characters" if _gets_characters(list(items)) else None
 
     @override
     def fit(self, training: Training) -> Mapping[str, Any]:

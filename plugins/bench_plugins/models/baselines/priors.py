@@ -21,6 +21,7 @@ class _Prior(Model):
     kinds = frozenset({Classify})
     trainable = kinds
     needs_fit = kinds
+    traits = frozenset({"learns-labels-only"})
 
     def __init__(self, options: Options, context: Context) -> None:
         self._rates: dict[str, float] = {}
@@ -28,13 +29,11 @@ class _Prior(Model):
     @override
     def fit(self, training: Training) -> Mapping[str, Any]:
         lessons = training.lessons(0)
-        counts: Counter[str] = Counter()
-        for lesson in lessons:
-            space = _space_of(lesson.query)
-            if space.kind == "choices":
-                counts.update(str(space.names.index(name)) for name in lesson.target)
-            else:
-                counts.update(lesson.target)
+        if _space_of(lessons[0].query).kind == "choices":
+            places = (_space_of(lesson.query).names.index(name) for lesson in lessons for name in lesson.target)
+            counts = Counter(map(str, places))
+        else:
+            counts = Counter(name for lesson in lessons for name in lesson.target)
         rates = {name: count / len(lessons) for name, count in counts.most_common()}
         (training.folder / "rates.json").write_text(json.dumps(rates), encoding="utf-8")
         return {}
@@ -55,7 +54,7 @@ class _Prior(Model):
 class Majority(_Prior):
     """Of many-of labels it gives the most frequent, since the most frequent answer for each is mostly no."""
 
-    traits = frozenset({"closed-labels"})
+    traits = _Prior.traits | {"closed-labels"}
 
     @override
     def answer(self, queries: Sequence[Query]) -> Iterator[tuple[int, Answer]]:

@@ -1,6 +1,6 @@
 """`template` with `mode=choose`: the options are scored by their probabilities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from bench_harness import (
     Choose,
     Context,
     Item,
+    LabelSpace,
     Likelihood,
     Prompt,
     Query,
@@ -60,6 +61,8 @@ class Choosing:
         self._is_partial = options.scoring == "partial"
         self._is_masked = "masked" in context.traits
         self._said_of_endings = False
+        self._last_options: tuple[LabelSpace, Mapping[str, str]] | None = None
+        self._last_choices: tuple[Choice, ...] = ()
         self.kind = Likelihood if self._is_partial or self._normalise == "tokens" else Choose
         lacks_a_mask = context.answers is not None and not self._is_masked
         self.fills_blank = wording.has_blank and not options.follow_up and (lacks_a_mask or self.kind is Likelihood)
@@ -115,6 +118,13 @@ class Choosing:
         if self._wording.asks_each_label:
             return YES_NO
         written = self._wording.answers(item)
+        # Most items have the options of the one before. Queries that share them are also hashed more quickly.
+        if (item.space, written) != self._last_options:
+            self._last_choices = self._written_choices(item, written)
+            self._last_options = (item.space, written)
+        return self._last_choices
+
+    def _written_choices(self, item: Item, written: Mapping[str, str]) -> tuple[Choice, ...]:
         choices = []
         for label in item.space.labels:
             synonyms = () if self._wording.by_letter else label.synonyms

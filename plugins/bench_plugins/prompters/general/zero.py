@@ -1,6 +1,6 @@
 """`zero`: the text goes to a classifier, and no label is named."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 from typing_extensions import override
@@ -11,6 +11,7 @@ from bench_harness import (
     Context,
     Example,
     Item,
+    Lesson,
     Prompt,
     Prompter,
     Query,
@@ -35,6 +36,8 @@ class Zero(Prompter):
             raise UserError(f"zero needs labels or free text, and the labels of {card.name} are structured.")
         self._wording = options.wording or card.wording.get("zero", _usual_wording(card.inputs))
         self._passages = card.passages
+        self._teaches_labels_only = "learns-labels-only" in context.traits
+        self._bare_lessons: dict[tuple[int, tuple[str, ...]], Lesson] = {}
 
     def _prompt(self, item: Item, shots: tuple[Shot, ...] = ()) -> Prompt:
         return Prompt.fill(self._wording, fields_of(item), shots=shots, trim=self._passages)
@@ -45,7 +48,7 @@ class Zero(Prompter):
 
     @override
     def queries(self, item: Item, shots: Shots, rng: Random) -> Sequence[Query]:
-        solved = tuple(self._shot(example) for example in shots())
+        solved = tuple(map(self._shot, shots()))
         return [Classify(prompt=self._prompt(item, solved), item=item, seed=rng.getrandbits(32))]
 
     @override
@@ -58,6 +61,21 @@ class Zero(Prompter):
     @override
     def target(self, example: Example, query: Query) -> tuple[str, ...]:
         return example.labels
+
+    @override
+    def training_queries(self, example: Example, rng: Random) -> Iterable[Lesson]:
+        if not self._teaches_labels_only:
+            return super().training_queries(example, rng)
+        key = (id(example.space), tuple(example.labels))  # The lesson holds the space, so its id stays its own.
+        if key not in self._bare_lessons:
+            self._bare_lessons[key] = _bare_lesson(example)
+        return [self._bare_lessons[key]]
+
+
+def _bare_lesson(example: Example) -> Lesson:
+    """A lesson with nothing but an example's labels, which all examples with those labels can share."""
+    query = Classify(prompt=Prompt.of(""), item=Item(id="", group="", inputs={}, space=example.space))
+    return Lesson(query=query, target=example.labels, negative=example.space.kind == "binary" and not example.labels)
 
 
 def _usual_wording(inputs: Sequence[str]) -> str:
