@@ -1,4 +1,4 @@
-"""Tokens to readable text. Each token keeps its offsets, so a mention is never found again by search."""
+"""Joining tokens into readable text. Each token keeps its offsets, so a mention never has to be searched for."""
 
 import re
 from collections.abc import Iterator, Sequence

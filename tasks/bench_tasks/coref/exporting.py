@@ -1,4 +1,4 @@
-"""Predictions as a file of chains, in any of the formats that `importing` reads."""
+"""Writing predictions as a file of chains, in any of the formats that `importing` reads."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From a system's token positions to those of the gold document."""
+"""Mapping a system's token positions onto those of the gold document."""
 
 import re
 import unicodedata

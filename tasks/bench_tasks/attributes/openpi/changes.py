@@ -1,4 +1,4 @@
-"""From OpenPI's free-text state changes to labels for each entity."""
+"""Turning OpenPI's free-text changes of state into labels for each entity."""
 
 import re
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 class Change(NamedTuple):
-    """That an attribute of an entity changed, whatever its values."""
+    """An attribute of an entity that changed. Its values before and after are not kept."""
 
     entity: str
     attribute: str

@@ -34,7 +34,8 @@ def read(path: Path) -> Iterator[Raw]:
                 yield document.finish()
             count += 1
             unnamed = path.stem if count == 1 else f"{path.stem}-{count}"
-            document = _OpenDocument(sentence.metadata.get("newdoc id") or unnamed, f"{path}, line {block[0][0]}")
+            first_line, _ = block[0]
+            document = _OpenDocument(sentence.metadata.get("newdoc id") or unnamed, f"{path}, line {first_line}")
         places = [f"{path}, line {number}" for number, line in block if not line.startswith("#")]
         document.add(sentence, places, fields)
     if document and document.raw.tokens:
@@ -66,7 +67,7 @@ class _Mention:
     chain: str
     where: str
     head: str
-    """As the file has it: empty, or a count from 1 within the mention."""
+    """The head as the file states it, counted from 1 within the mention. It is empty if the file states none."""
     nodes: list[int] = field(default_factory=list)
 
 
@@ -92,7 +93,8 @@ class _OpenDocument:
         parents = []
         for node, where in zip(sentence, places, strict=True):
             is_word = isinstance(node["id"], int)
-            if not is_word and "." not in (node["id"] or ()):
+            is_empty_node = not is_word and "." in (node["id"] or ())
+            if not is_word and not is_empty_node:
                 continue  # A line such as `3-4` stands for words that have their own lines.
             entity = (node.get("misc") or {}).get("Entity") or ""
             if is_word or entity:
@@ -107,6 +109,7 @@ class _OpenDocument:
         raw.parents += [positions.get(parent, -1) for parent in parents]
 
     def _read_marks(self, entity: str, fields: Sequence[str], where: str) -> None:
+        """Open and close the mentions that the `Entity=` of the latest node marks."""
         marks = list(_MARK.finditer(entity))
         if "".join(mark[0] for mark in marks) != entity:
             raise UserError(f"{where}: `Entity=` must hold marks such as `(e1-person-1`, `e1)` or `(e1-person-1)`.")
@@ -122,6 +125,7 @@ class _OpenDocument:
                 self._close(name, where)
 
     def _open(self, name: str, head: str, where: str) -> None:
+        """Start a mention at the latest node or, for a name such as `e1[2/3]`, start its next part."""
         part = _PART.fullmatch(name)
         chain = part["chain"] if part else name
         waiting = self._lacking_parts.setdefault(chain, [])
@@ -138,6 +142,7 @@ class _OpenDocument:
         self._opened.setdefault(name, []).append((len(self._token_of_node) - 1, mention))
 
     def _close(self, name: str, where: str) -> None:
+        """End the part of a mention that was last opened under this name, at the latest node."""
         if not self._opened.get(name):
             raise UserError(f"{where}: a mention of chain {name} is closed and was never opened.")
         first, mention = self._opened[name].pop()
@@ -185,7 +190,9 @@ def lines(raw: Raw) -> Iterator[str]:
         yield f"# sent_id = {raw.name}-{number}"
         yield "# text = " + " ".join(raw.tokens[token] or "_" for token in sentence)
         for position, token in enumerate(sentence, 1):
-            parent = max(0, raw.parents[token] - sentence[0] + 1) if raw.parents else "_"
+            parent = "_"
+            if raw.parents:  # The format counts from 1 within the sentence, and gives the root the parent 0.
+                parent = str(max(0, raw.parents[token] - sentence[0] + 1))
             entity = "Entity=" + "".join(marks[token]) if token in marks else "_"
             yield f"{position}\t{raw.tokens[token] or '_'}\t_\t_\t_\t_\t{parent}\t_\t_\t{entity}"
         yield ""
@@ -196,6 +203,7 @@ def _parts(markable: Markable) -> Iterator[Bracket]:
     tokens = range(markable.first, markable.last + 1)
     runs = [list(run) for is_gap, run in groupby(tokens, key=markable.gaps.__contains__) if not is_gap]
     words = [token for run in runs for token in run]
+    # An opening mark's fields are the chain, its type, which is left empty, and the head.
     fields = f"--{words.index(markable.head) + 1}" if markable.head in words else ""
     for number, run in enumerate(runs, 1):
         name = f"e{markable.chain}" if len(runs) == 1 else f"e{markable.chain}[{number}/{len(runs)}]"

@@ -120,9 +120,10 @@ class Crepe(Task):
             _, name, step, event = example.id.split("-")
             if name not in written:
                 written[name] = gold[name].model_dump(exclude_unset=True)
-            for label in set(prediction.labels) - {UNCHANGED}:
-                record = {"type": "predicted_event", "event": gold[name].events[int(event) - 1], "change": label}
-                written[name]["steps"][int(step)].append(record)
+            for label in prediction.labels:
+                if label != UNCHANGED:
+                    record = {"type": "predicted_event", "event": gold[name].events[int(event) - 1], "change": label}
+                    written[name]["steps"][int(step)].append(record)
         path.write_text(json.dumps(written, indent=1), encoding="utf-8")
 
 
