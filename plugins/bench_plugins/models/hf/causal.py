@@ -16,14 +16,13 @@ from bench_harness import Choose, Generate, Lesson, Likelihood
 from bench_plugins.models.hf.choosing import Choosing
 from bench_plugins.models.hf.engine import Answers, Engine, Sample, target_text
 from bench_plugins.models.hf.likelihood import Scoring, lesson_window
+from bench_plugins.models.hf.patches import patched
 from bench_plugins.models.hf.prefixes import PrefixReader
 from bench_plugins.models.hf.tokens import Ids, shared_length
 from bench_plugins.models.hf.trie import Pack, Span, Trie
 from bench_plugins.models.hf.writing import Writing, advance, end_tokens
 
 ROWS_WRITING = 48
-PACKS_WRITING = 12
-"""Answers that are written together hold at most this many packs of nodes."""
 
 
 class Causal(Engine):
@@ -108,22 +107,23 @@ class Causal(Engine):
         while done < len(writings):
             batch = self._writing_together(writings[done : done + rows])
             try:
-                with torch.inference_mode():
+                with torch.inference_mode(), patched(self.network):
                     self._write_shared(batch, trie)
                     trie.prune(writings[min(done + len(batch), len(writings) - 1)].ids)
             except (RuntimeError, MemoryError) as error:
-                trie = self._reader.recover(error)
+                self._reader.shrink(error)
+                trie = self._reader.new_trie()
                 continue
             for n, writing in enumerate(batch, done):
                 yield n, writing.answer()
             done += len(batch)
 
     def _writing_together(self, writings: list[Writing]) -> list[Writing]:
-        """The first few, whose nodes and answers stay within `PACKS_WRITING` packs."""
+        """The first few, whose nodes and answers can be held together."""
         nodes = writings[0].room
         for n in range(1, len(writings)):
             nodes += len(writings[n].ids) - shared_length(writings[n - 1].ids, writings[n].ids) + writings[n].room
-            if nodes > PACKS_WRITING * self._reader.pack_size:
+            if nodes > self._reader.writing_size:
                 return writings[:n]
         return writings
 

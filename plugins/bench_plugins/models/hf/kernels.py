@@ -1,19 +1,25 @@
 """Faster kernels for the same functions. The weights are untouched, so checkpoints stay plain."""
 
+import math
 import platform
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
+from typing_extensions import override
 
 from bench_plugins.models.hf.precision import HALF
 
 USUAL_ROWS = 256
+MANY_ROWS = 128
+SMALL_CALLS_TO_PACK = 4
+GELU_SLOPE = math.sqrt(8 / math.pi)
+GELU_CUBE = 0.044715
 
 
 def cpu_has_bfloat16() -> bool:
@@ -36,13 +42,21 @@ def without_subnormals() -> Iterator[None]:
         torch.set_flush_denormal(was_on)
 
 
+def keep_freed_memory() -> None:
+    """Have the C library keep the memory that one layer frees for the next, where it would ask the system anew.
+
+    glibc keeps blocks up to the size of the largest that it has seen freed, to a limit of 32 MB.
+    """
+    torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
+
+
 def use_fast_kernels(network: torch.nn.Module, *, onednn: bool = True) -> None:
     """Give a network's activations one kernel for eight and, with `onednn`, its linear layers packed weights."""
     dtypes = _packable_dtypes() if onednn else set()
     for module in list(network.modules()):
         for name, child in module.named_children():
             if isinstance(child, NewGELUActivation):
-                setattr(module, name, torch.nn.GELU(approximate="tanh"))
+                setattr(module, name, _Gelu(approximate="tanh"))
         if not isinstance(module, torch.nn.Linear | Conv1D) or "forward" in vars(module):
             continue
         if type(module) not in (torch.nn.Linear, Conv1D):  # A subclass, such as a quantised layer, has its own product.
@@ -51,6 +65,22 @@ def use_fast_kernels(network: torch.nn.Module, *, onednn: bool = True) -> None:
             vars(module)["forward"] = _PackedLinear(module, dtypes)
         elif module.weight.dtype in HALF and _is_x86() and not cpu_has_bfloat16():
             vars(module)["forward"] = partial(_widened_product, module, module.forward)
+
+
+class _Gelu(torch.nn.GELU):
+    """GELU through a sigmoid, which is the same function. A CPU takes four times as long over a tanh."""
+
+    @override
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if torch.is_grad_enabled() or not input.is_cpu or input.dtype != torch.float32:
+            return super().forward(input)
+        gate = torch.addcmul(input.new_tensor(GELU_SLOPE), input, input, value=GELU_SLOPE * GELU_CUBE)
+        return gate.mul_(input).sigmoid_().mul_(input)
+
+
+@cache
+def _has_wide_instructions() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def _is_x86() -> bool:
@@ -96,6 +126,7 @@ class _PackedLinear:
     """A CPU matrix product on weights that oneDNN has laid out once.
 
     PyTorch's default library repacks them on every call, and on AMD processors leaves the widest instructions unused.
+    Where there are no such instructions, and many rows share the cost of repacking, that library is the faster one.
     """
 
     def __init__(self, layer: Any, dtypes: set[torch.dtype]) -> None:
@@ -103,6 +134,7 @@ class _PackedLinear:
         self._plain = layer.forward
         self._dtypes = dtypes
         self._packed: torch.Tensor | None = None
+        self._small_calls = 0
 
     def __call__(self, inputs: torch.Tensor) -> Any:
         weight = self._layer.weight
@@ -111,6 +143,18 @@ class _PackedLinear:
             return self._plain(inputs)
         if not (inputs.is_cpu and inputs.numel() and inputs.dtype == weight.dtype and weight.dtype in self._dtypes):
             return self._plain(inputs)
+        if not self._pays(rows=inputs.numel() // inputs.shape[-1]):
+            return self._plain(inputs)
         if self._packed is None:
             self._packed = _pack(weight.T.contiguous() if isinstance(self._layer, Conv1D) else weight)
         return _packed_product(inputs, self._packed, self._layer.bias)
+
+    def _pays(self, rows: int) -> bool:
+        """Whether to use the packed weights now. They are a second copy, so a stray small call does not make them."""
+        if _has_wide_instructions():
+            return True
+        if rows >= MANY_ROWS:
+            self._small_calls = 0
+            return False
+        self._small_calls += 1
+        return self._packed is not None or self._small_calls >= SMALL_CALLS_TO_PACK

@@ -11,7 +11,7 @@ import transformers
 
 from bench_harness import UserError, import_extra, some
 from bench_plugins.models.hf.files import GATED
-from bench_plugins.models.hf.kernels import use_fast_kernels
+from bench_plugins.models.hf.kernels import keep_freed_memory, use_fast_kernels
 from bench_plugins.models.hf.options import WeightsOptions
 from bench_plugins.models.hf.precision import use_float32_logits
 from bench_plugins.models.hf.weights import Weights, is_adapter, model_length
@@ -114,6 +114,7 @@ def load_network(
     if options.dtype != "float32":
         use_float32_logits(network)
     use_fast_kernels(network, onednn=options.onednn)
+    keep_freed_memory()
     if device_map is None:
         device = choose_device(options.device)
         with out_of_memory_as(TOO_LARGE):

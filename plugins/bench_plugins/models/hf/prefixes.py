@@ -1,16 +1,20 @@
 """Running a causal model over many sequences: through the trie where that is exact, and in plain batches elsewhere."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from random import Random
 
 import torch
 
 from bench_harness import log
 from bench_plugins.models.hf.engine import Engine, Sample
-from bench_plugins.models.hf.loading import is_out_of_memory
+from bench_plugins.models.hf.lanes import count_lanes, side_by_side
+from bench_plugins.models.hf.patches import patched
+from bench_plugins.models.hf.probing import agrees
 from bench_plugins.models.hf.tokens import Ids
 from bench_plugins.models.hf.trie import Attention, Piece, Span, Trie
+from bench_plugins.models.hf.walks import Walk, halves
 
 LONGEST_PROBE = 600
 """A window longer than this is too dear to probe, so prompts that pass it go the plain way."""
@@ -27,22 +31,42 @@ class PrefixReader:
 
     @property
     def pack_size(self) -> int:
-        """New nodes in a pass. Each attends over the whole pack, so a pack is smaller than a plain batch."""
+        """New nodes in a pass. Its mask grows as their square, so a pack is smaller than a plain batch."""
         engine = self._engine
         if engine.options.batch_tokens:
             return engine.tokens
-        packs_in_a_batch = 6 if engine.device.type == "cpu" else 16
+        packs_in_a_batch = 2 if engine.device.type == "cpu" else 16
         return max(1, engine.tokens // packs_in_a_batch)
+
+    @property
+    def _most_reads(self) -> int:
+        """The most rows of logits in a pass. Each is as wide as the vocabulary."""
+        if self._engine.device.type == "cpu":
+            return max(1, self.pack_size // 3)
+        return self.pack_size
+
+    @property
+    def writing_size(self) -> int:
+        """The most nodes that are held for the answers that are written together."""
+        packs = 4 if self._engine.device.type == "cpu" else 12
+        return packs * self.pack_size
+
+    @property
+    def _has_two_lanes(self) -> bool:
+        """Whether two passes can be made at once. A model's own code, or offloading, may change it during a pass."""
+        options = self._engine.options
+        if self._engine.device.type != "cpu" or options.trust_remote_code or options.device_map:
+            return False
+        return count_lanes(jobs=2) == 2
 
     def new_trie(self) -> Trie:
         """An empty trie, for sequences no longer than `exact_up_to`."""
         assert self._attention
         return Trie(self._engine, self._attention)
 
-    def recover(self, error: BaseException) -> Trie:
-        """After an error in a pass, make packs smaller and start a new trie, or raise if that cannot help."""
+    def shrink(self, error: BaseException) -> None:
+        """After an error in a pass, make packs smaller, or raise if that cannot help. The pass's trie is spoilt."""
         self._engine.shrink(error, self._engine.tokens if self.pack_size > 1 else 0)
-        return self.new_trie()
 
     @cached_property
     def exact_up_to(self) -> int:
@@ -67,15 +91,11 @@ class PrefixReader:
         trunk = tuple(rng.choices(vocabulary, k=length))
         twig = tuple(rng.choices(vocabulary, k=length))
         probe = sorted({trunk, trunk[: length // 2], trunk[:-3] + twig[:3], trunk[:2] + twig[: min(12, length - 2)]})
-        try:
-            shared = _in_order(self._ends_shared(probe))
-            plain = _in_order(self._ends_plain(probe))
-        except Exception as error:  # A network that cannot take a mask of its own fails in its own way.
-            if is_out_of_memory(error):
-                raise
-            return False
-        tolerance = 2e-4 if self._engine.network.dtype == torch.float32 else 0.05
-        return bool((shared - plain).abs().mean() < tolerance * plain.std())
+        return agrees(
+            lambda: _in_order(self._ends_shared(probe)),
+            lambda: _in_order(self._ends_plain(probe)),
+            self._engine.network.dtype,
+        )
 
     def ends(self, sequences: Sequence[Ids]) -> Iterator[tuple[Ids, torch.Tensor]]:
         """The logits that follow each of some distinct sequences."""
@@ -88,18 +108,9 @@ class PrefixReader:
             yield long[i], logits
 
     def _ends_shared(self, sequences: Sequence[Ids]) -> Reads:
-        trie = self.new_trie()
-        done = 0
-        while done < len(sequences):
-            try:
-                with torch.inference_mode():
-                    logits, _ = trie.grow(sequences, done, self.pack_size)
-                    trie.prune(sequences[min(done + len(logits), len(sequences) - 1)])
-            except (RuntimeError, MemoryError) as error:
-                trie = self.recover(error)
-                continue
-            yield from enumerate(logits, done)
-            done += len(logits)
+        places = {ids: i for i, ids in enumerate(sequences)}
+        for span, piece in self._spans_shared([Span(ids, len(ids) - 1) for ids in sequences]):
+            yield places[span.ids], piece.logits[0]
 
     def _ends_plain(self, sequences: Sequence[Ids]) -> Reads:
         engine = self._engine
@@ -123,30 +134,27 @@ class PrefixReader:
         short = sorted(span for span in spans if len(span.ids) <= self.exact_up_to)
         long = [span for span in spans if len(span.ids) > self.exact_up_to]
         if short:
-            for piece in self._spans_shared(short):
-                yield short[piece.span], piece
+            yield from self._spans_shared(short)
         for piece in self._spans_plain(long):
             yield long[piece.span], piece
 
-    def _spans_shared(self, spans: Sequence[Span]) -> Iterator[Piece]:
-        trie = self.new_trie()
-        done = 0
-        offset = 0
-        while done < len(spans):
+    def _spans_shared(self, spans: Sequence[Span]) -> Iterator[tuple[Span, Piece]]:
+        parts = halves(spans, self.pack_size) if self._has_two_lanes else [spans]
+        walks = [Walk(part, self.new_trie()) for part in parts]
+        while walks:
+            budget = max(1, self.pack_size // len(walks))
+            make_pass = partial(Walk.next_pieces, budget=budget, most_reads=self._most_reads)
             try:
-                with torch.inference_mode():
-                    pieces = trie.grow_spans(spans, done, offset, self.pack_size)
-                    last = pieces[-1]
-                    reads = last.offset + len(last.logits)
-                    is_whole = spans[last.span].first + reads == len(spans[last.span].ids)
-                    following = last.span + 1 if is_whole else last.span
-                    trie.prune(spans[min(following, len(spans) - 1)].ids)
+                with patched(self._engine.network):
+                    passes = side_by_side(make_pass, walks)
             except (RuntimeError, MemoryError) as error:
-                trie = self.recover(error)
+                self.shrink(error)
+                walks = [replace(walk, trie=self.new_trie()) for walk in walks]
                 continue
-            yield from (piece for piece in pieces if len(piece.logits))
-            done = following
-            offset = 0 if is_whole else reads
+            for walk, pieces in zip(walks, passes, strict=True):
+                walk.move_past(pieces)
+                yield from ((walk.spans[piece.span], piece) for piece in pieces if len(piece.logits))
+            walks = [walk for walk in walks if not walk.is_over]
 
     def _spans_plain(self, spans: Sequence[Span]) -> Iterator[Piece]:
         def work(batch: list[int]) -> list[Piece]:
@@ -159,6 +167,6 @@ class PrefixReader:
 
 
 def _in_order(reads: Reads) -> torch.Tensor:
-    """The log-probabilities of some reads, a row for each sequence."""
+    """The logits of some reads, a row for each sequence."""
     logits = dict(reads)
-    return torch.stack([logits[i] for i in sorted(logits)]).float().log_softmax(1)
+    return torch.stack([logits[i] for i in sorted(logits)])

@@ -1,27 +1,53 @@
 """Sequence-to-sequence models. A prompt is encoded once, whatever its options."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain, count
+from random import Random
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSeq2SeqLM
 from transformers.modeling_outputs import BaseModelOutput
 from typing_extensions import override
 
-from bench_harness import Choose, Generate, Lesson, Likelihood
+from bench_harness import Choose, Generate, Lesson, Likelihood, log
+from bench_plugins.models.hf import t5
 from bench_plugins.models.hf.choosing import Choosing
 from bench_plugins.models.hf.engine import Answers, Engine, Sample, target_text
+from bench_plugins.models.hf.lanes import side_by_side
 from bench_plugins.models.hf.likelihood import Scoring, lesson_window
+from bench_plugins.models.hf.probing import agrees
 from bench_plugins.models.hf.tokens import Ids
 from bench_plugins.models.hf.writing import Writing, advance, end_tokens
 
 DECODER_SCALE = 8
 """The decoder reads all its weights for each token, so it takes batches this many times the encoder's."""
+UNPROJECTED_SCALE = 32
+"""The same memory holds a larger batch if its prompts are never turned into keys and values."""
+BATCHES_IN_LANES = 2
+"""A lane takes a batch this many times smaller than usual, so that its states stay in the processor's cache."""
 TEXTS_TOGETHER = 8
 """The most texts that are scored after one encoding of a context. The empty context can have thousands."""
 
 Text = tuple[int, Ids]
 """The position of a `Likelihood` query, and tokens of it to score."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The encoder's states for some prompts, their mask, and whether T5's shortcuts are taken with them."""
+
+    states: torch.Tensor
+    mask: torch.Tensor
+    shortcuts: bool
+
+    def pick(self, rows: list[int]) -> "Encoded":
+        """Those of some of the prompts, which may repeat."""
+        return replace(self, states=self.states[rows], mask=self.mask[rows])
 
 
 class Seq2Seq(Engine):
@@ -40,21 +66,64 @@ class Seq2Seq(Engine):
             return (start,)
         return (start, settings.forced_bos_token_id)  # BART's answers begin with a token of their own.
 
-    def _encode(self, prompts: Sequence[Ids]) -> tuple[torch.Tensor, torch.Tensor]:
-        """States and their mask, for prompts that come longest first."""
-        ids, mask = self.padded(prompts)
-        step = max(1, self.tokens // ids.shape[1])
-        states = []
-        for row in range(0, len(prompts), step):
-            part = (slice(row, row + step), slice(len(prompts[row])))
-            hidden = self.network.get_encoder()(input_ids=ids[part], attention_mask=mask[part]).last_hidden_state
-            states.append(torch.nn.functional.pad(hidden, (0, 0, 0, ids.shape[1] - hidden.shape[1])))
-        return torch.cat(states), mask
+    @property
+    def _takes_shortcuts(self) -> bool:
+        # The first half is asked anew each time, because training can wrap the network's layers.
+        return t5.may_take_shortcuts(self.network) and self._shortcuts_agree
 
-    def _decode(self, states: Any, mask: torch.Tensor, rows: Sequence[Ids], **settings: Any) -> Any:
-        encoded = BaseModelOutput(last_hidden_state=states)
+    @cached_property
+    def _shortcuts_agree(self) -> bool:
+        """Whether T5's shortcuts give what plain transformers gives, on a few random prompts."""
+        rng = Random(0)
+        vocabulary = range(min(1000, len(self.text.tokenizer)))
+        prompts = [tuple(rng.choices(vocabulary, k=length)) for length in (9, 9, 5)]
+        rows = [self._start + prompt[:1] for prompt in prompts]
+
+        def logits(shortcuts: bool) -> torch.Tensor:
+            encoded = self._encode(prompts, shortcuts=shortcuts)
+            following: torch.Tensor = self._decode(encoded, rows, use_cache=False).logits[:, -1]
+            return following
+
+        with torch.inference_mode():
+            is_exact = agrees(lambda: logits(True), lambda: logits(False), self.network.dtype)
+        if not is_exact:
+            log.info("T5's shortcuts are not exact for this model, so it runs without them")
+        return is_exact
+
+    @override
+    def describe(self) -> dict[str, Any]:
+        facts = super().describe()
+        if "_shortcuts_agree" in vars(self):  # It is probed when the first query comes.
+            facts["t5_shortcuts"] = self._shortcuts_agree
+        return facts
+
+    def _encode(self, prompts: Sequence[Ids], *, shortcuts: bool) -> Encoded:
+        """Encode prompts that come longest first, a batch at a time."""
+        if shortcuts:
+            batches = _batches(prompts, self.tokens // BATCHES_IN_LANES)
+            states = side_by_side(partial(t5.encode_unpadded, self.network), batches)
+        else:
+            states = [self._encode_padded(batch) for batch in _batches(prompts, self.tokens)]
+        _, mask = self.padded(prompts)
+        return Encoded(pad_sequence(list(chain.from_iterable(states)), batch_first=True), mask, shortcuts)
+
+    def _encode_padded(self, prompts: Sequence[Ids]) -> Sequence[torch.Tensor]:
+        ids, mask = self.padded(prompts)
+        return list(self.network.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state)
+
+    def _decode(self, encoded: Encoded, rows: Sequence[Ids], *, written: int = 0, **settings: Any) -> Any:
+        """The decoder's output for rows of tokens, which follow the `written` ones that are in its cache."""
         ids, _ = self.padded(rows)
-        return self.network(encoder_outputs=encoded, attention_mask=mask, decoder_input_ids=ids, **settings)
+        states: Any = encoded.states
+        with ExitStack() as stack:
+            if encoded.shortcuts and t5.stays_unprojected(self.network, written + ids.shape[1]):
+                stack.enter_context(t5.attending_unprojected(self.network, encoded.mask))
+            return self.network(
+                encoder_outputs=BaseModelOutput(last_hidden_state=states),
+                attention_mask=encoded.mask,
+                decoder_input_ids=ids,
+                **settings,
+            )
 
     @override
     def answer(self, queries: Sequence[Any]) -> Answers:
@@ -69,7 +138,7 @@ class Seq2Seq(Engine):
         start = self._start
 
         def work(batch: list[int]) -> Answers:
-            states, mask = self._encode([pending[i].stem for i in batch])
+            encoded = self._encode([pending[i].stem for i in batch], shortcuts=self._takes_shortcuts)
             owners: list[int] = []
             rows: list[Ids] = []
             reads = []
@@ -84,7 +153,7 @@ class Seq2Seq(Engine):
                     reads.append((i, prefix))
                     places.append((len(rows) - 1, len(row) - 1))
             with self.reading(places):
-                logits = self._decode(states[owners], mask[owners], rows, use_cache=False).logits[0]
+                logits = self._decode(encoded.pick(owners), rows, use_cache=False).logits[0]
             for (i, prefix), following in zip(reads, logits, strict=True):
                 if answer := pending[i].read(prefix, following):
                     yield i, answer
@@ -103,8 +172,8 @@ class Seq2Seq(Engine):
         for context, texts in readers.items():
             # Long texts go alone, so that a batch can always be made smaller.
             longest = max(len(targets) for _, targets in texts)
-            count = max(1, min(TEXTS_TOGETHER, self.tokens // longest))
-            jobs += [(context, texts[at : at + count]) for at in range(0, len(texts), count)]
+            together = max(1, min(TEXTS_TOGETHER, self.tokens // longest))
+            jobs += [(context, texts[at : at + together]) for at in range(0, len(texts), together)]
         sizes = [len(context) + sum(len(targets) for _, targets in texts) for context, texts in jobs]
         for (i, targets), logits in self.in_batches(sizes, lambda batch: self._read([jobs[n] for n in batch])):
             scorings[i].read(logits, targets)
@@ -114,12 +183,12 @@ class Seq2Seq(Engine):
     def _read(self, jobs: list[tuple[Ids, list[Text]]]) -> Iterator[tuple[Text, torch.Tensor]]:
         """The logits at the tokens of each text, after its context."""
         jobs = sorted(jobs, key=lambda job: -len(job[0]))
-        states, mask = self._encode([context for context, _ in jobs])
+        encoded = self._encode([context for context, _ in jobs], shortcuts=self._takes_shortcuts)
         owners = [n for n, (_, texts) in enumerate(jobs) for _ in texts]
         texts = [text for _, texts in jobs for text in texts]
         rows, places = self._teacher_forced([targets for _, targets in texts])
         with self.reading(places):
-            logits = self._decode(states[owners], mask[owners], rows, use_cache=False).logits[0]
+            logits = self._decode(encoded.pick(owners), rows, use_cache=False).logits[0]
         return zip(texts, logits.split([len(targets) for _, targets in texts]), strict=True)
 
     def _teacher_forced(self, answers: Sequence[Ids]) -> tuple[list[Ids], list[tuple[int, int]]]:
@@ -136,17 +205,21 @@ class Seq2Seq(Engine):
             self._write([writings[i] for i in batch])
             return ((i, writings[i].answer()) for i in batch)
 
+        longest_reply = len(self._start) + max(writing.room for writing in writings)
+        if self._takes_shortcuts and t5.stays_unprojected(self.network, longest_reply):
+            sizes = [len(writing.ids) + longest_reply for writing in writings]
+            return self.in_batches(sizes, work, scale=UNPROJECTED_SCALE)
         return self.in_batches([len(writing.ids) for writing in writings], work, scale=DECODER_SCALE)
 
     def _write(self, writings: list[Writing]) -> None:
         for writing in writings:
             writing.restart()
         ends = end_tokens(self)
-        states, mask = self._encode([writing.ids for writing in writings])
+        encoded = self._encode([writing.ids for writing in writings], shortcuts=self._takes_shortcuts)
         rows = [self._start for _ in writings]
         cache = None
-        while True:
-            output = self._decode(states, mask, rows, use_cache=True, **{self.cache_name: cache})
+        for written in count():
+            output = self._decode(encoded, rows, written=written, use_cache=True, **{self.cache_name: cache})
             cache = getattr(output, self.cache_name)
             rows = [(token,) for token in advance(writings, output.logits[:, -1], ends)]
             live = [n for n, writing in enumerate(writings) if not writing.done]
@@ -156,8 +229,7 @@ class Seq2Seq(Engine):
                 cache.batch_select_indices(torch.tensor(live))
                 writings = [writings[n] for n in live]
                 rows = [rows[n] for n in live]
-                states = states[live]
-                mask = mask[live]
+                encoded = encoded.pick(live)
 
     @override
     def sample(self, lesson: Lesson) -> Sample:
@@ -178,3 +250,14 @@ class Seq2Seq(Engine):
             output = self.network(input_ids=ids, attention_mask=mask, decoder_input_ids=shifted, use_cache=False)
         logits: torch.Tensor = output.logits[0]
         return logits
+
+
+def _batches(prompts: Sequence[Ids], tokens: int) -> list[Sequence[Ids]]:
+    """Prompts that come longest first, in batches of up to this many tokens."""
+    batches = []
+    start = 0
+    while start < len(prompts):
+        size = max(1, tokens // len(prompts[start]))
+        batches.append(prompts[start : start + size])
+        start += size
+    return batches

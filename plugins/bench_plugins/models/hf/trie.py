@@ -4,17 +4,18 @@ Nodes lie side by side in one sequence. Each has its own position, and a mask le
 """
 
 import inspect
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import DynamicCache
+from transformers import Cache
 
+from bench_plugins.models.hf.blocks import Sight
 from bench_plugins.models.hf.engine import Engine
+from bench_plugins.models.hf.growing import GrowingLayer
+from bench_plugins.models.hf.patches import Pass, making
 from bench_plugins.models.hf.tokens import Ids, shared_length
 
 UNLIMITED = 10**9
@@ -92,12 +93,12 @@ class Pack:
 
 
 class Trie:
-    """The keys and values of the nodes that may still be needed."""
+    """The keys and values of the nodes that may still be needed. The network must be `patched` while it grows."""
 
     def __init__(self, engine: Engine, attention: Attention) -> None:
         self._engine = engine
         self._attention = attention
-        self._cache: Any = DynamicCache()
+        self._cache: Any = Cache(layer_class_to_replicate=GrowingLayer)
         self._positions = np.zeros(0, dtype=np.int64)
         self._last: Ids = ()
         self._path: list[int] = []
@@ -122,18 +123,19 @@ class Trie:
                 paths.append(self._path)
         return self.forward(pack), paths
 
-    def grow_spans(self, spans: Sequence[Span], start: int, offset: int, budget: int) -> list[Piece]:
-        """One pass over up to `budget` new nodes of sorted spans, from `spans[start]` on.
+    def grow_spans(self, spans: Sequence[Span], start: int, offset: int, budget: int, most_reads: int) -> list[Piece]:
+        """One pass over up to `budget` new nodes of sorted spans, from `spans[start]` on, with up to `most_reads`.
 
         The first `offset` reads of that span were made by earlier passes.
         """
         pack = Pack(len(self))
         places = []
         index = start
-        while index < len(spans) and pack.size < budget:
+        while index < len(spans) and pack.size < budget and len(pack.reads) < most_reads:
             ids, first = spans[index]
             shared = min(shared_length(self._last, ids), first + offset)
-            self._last = ids[: shared + budget - pack.size]
+            end = min(shared + budget - pack.size, first + offset + most_reads - len(pack.reads))
+            self._last = ids[:end]
             self._path = pack.add(self._path[:shared], self._last[shared:], read=False)
             count = max(0, len(self._last) - first - offset)
             pack.reads.extend(range(pack.size - count, pack.size))
@@ -147,11 +149,9 @@ class Trie:
         """Forget all but the nodes that the next sequence starts with."""
         self._last = self._last[: shared_length(self._last, following)]
         kept = self._path[: len(self._last)]
-        is_prefix = not kept or kept[-1] == len(kept) - 1
-        index = slice(len(kept)) if is_prefix else torch.tensor(kept)
+        settled = shared_length(kept, list(range(len(kept))))
         for layer in self._cache.layers:
-            layer.keys = layer.keys[:, :, index]
-            layer.values = layer.values[:, :, index]
+            layer.keep(settled, kept[settled:])
         self._positions = self._positions[kept]
         self._path = list(range(len(kept)))
 
@@ -161,14 +161,16 @@ class Trie:
         sees = pack.ancestors()
         positions = np.concatenate([np.arange(len(path), len(path) + len(tokens)) for path, tokens in pack.runs])
         self._positions = np.append(self._positions, positions)
-        full = self._additive(sees)
+        full = Sight(sees, engine.network.dtype, engine.device)
         local = full
         if window := self._attention.window:
-            local = self._additive(sees & (positions[:, None] - self._positions < window))
-        mask = {"full_attention": full, "sliding_attention": local} if len(self._attention.layer_types) > 1 else local
+            is_near = positions[:, None] - self._positions < window
+            local = Sight(sees & is_near, engine.network.dtype, engine.device)
+        mask: Any = local.mask
+        if len(self._attention.layer_types) > 1:
+            mask = {"full_attention": full.mask, "sliding_attention": local.mask}
         ids = torch.tensor([[token for _, tokens in pack.runs for token in tokens]], device=engine.device)
-        reads = pack.reads or [0]
-        with engine.reading([(0, read) for read in reads]), _shortcuts(engine.network, reads, full, local):
+        with making(Pass(full, local, pack.reads or [0])):
             output = engine.network(
                 input_ids=ids,
                 position_ids=torch.from_numpy(positions)[None].to(engine.device),
@@ -178,38 +180,3 @@ class Trie:
             )
         logits: torch.Tensor = output.logits[0, : len(pack.reads)]
         return logits
-
-    def _additive(self, sees: Any) -> torch.Tensor:
-        dtype = self._engine.network.dtype
-        device = self._engine.device
-        mask = torch.full(sees.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
-        return mask.masked_fill_(torch.from_numpy(sees).to(device), 0)[None, None]
-
-
-@contextmanager
-def _shortcuts(network: Any, reads: list[int], full: torch.Tensor, local: torch.Tensor) -> Iterator[None]:
-    """Change parts of the network for one pass over a pack."""
-    with ExitStack() as stack:
-        blocks = getattr(network.base_model, "h", None) or getattr(network.base_model, "layers", [None])
-        if network.config.model_type == "gpt_neo":
-            # Its own window counts places in the sequence, where ours must count positions.
-            for block in blocks:
-                attention = block.attn.attention
-                attention._attn = partial(_neo_attention, local if block.attn.attention_type == "local" else full)
-                stack.callback(delattr, attention, "_attn")
-        if (mlp := getattr(blocks[-1], "mlp", None)) is not None and not hasattr(mlp, "experts"):
-            # The last MLP feeds no keys or values, so it matters only where an answer is read.
-            def spread(module: Any, inputs: Any, output: torch.Tensor) -> torch.Tensor:
-                whole = output.new_zeros((1, full.shape[2], output.shape[-1]))
-                whole[:, reads] = output
-                return whole
-
-            stack.enter_context(mlp.register_forward_pre_hook(lambda _, inputs: (inputs[0][:, reads], *inputs[1:])))
-            stack.enter_context(mlp.register_forward_hook(spread))
-        yield
-
-
-def _neo_attention(mask: torch.Tensor, query: Any, key: Any, value: Any, *_: Any) -> tuple[torch.Tensor, None]:
-    mask = mask.to(query.device).float()
-    mixed = torch.nn.functional.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask, scale=1.0)
-    return mixed.to(value.dtype), None

@@ -76,11 +76,10 @@ def test_real_models_equal_plain_transformers_past_the_window(name):
 
 
 def test_an_inexact_trie_is_found_out_on_loading(tiny, monkeypatch):
-    from contextlib import nullcontext
+    from bench_plugins.models.hf import patches
 
-    from bench_plugins.models.hf import trie
-
-    monkeypatch.setattr(trie, "_shortcuts", lambda *_: nullcontext())
+    attend = patches._attend_as_neo
+    monkeypatch.setattr(patches, "_attend_as_neo", lambda kind, *states: attend("global", *states))
     model = CONTEXT.model(tiny("neo"))
     (answer,) = ask(model, [choose(TEXTS[0])])
     assert not model.describe()["shared_prefixes"]
