@@ -1,4 +1,4 @@
-"""Prompts a second through bench, lm-eval and llama.cpp, with the cache off. Needs the `peers` extra."""
+"""Prompts a second through bench, lm-eval, llama.cpp and CTranslate2. It needs the `peers` extra."""
 
 import argparse
 from collections.abc import Sequence
@@ -8,66 +8,86 @@ from random import Random
 from typing import Any
 
 import peers
-from bench_harness import Choice, Choose, Context, Prompt, Registry
+from bench_harness import Choice, Choose, Context, Generate, Prompt, Registry
 from bench_harness._api.data import take_groups
 from bench_harness._engine.planning import make_plan
 from bench_harness._engine.predicting import first_queries
 from bench_harness._engine.request import make_request
 from measuring import alone, timed, verdict
+from peers import Trial
 
-GPT2, FLAN = "openai-community/gpt2", "google/flan-t5-small"
+GPT2 = "openai-community/gpt2"
+FLAN = "google/flan-t5-small"
+SHARE_TARGET = 0.7
+CTRANSLATE2_TARGET = 1.1
 
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
+    """The prompts of one run on dev, and how the peers are timed on them."""
+
     task: str
     prompter: str
     model: str
     shots: int = 0
     limit: int | None = None
     sample: int
-    """The random prompts that lm-eval is timed on."""
+    """The number of random prompts that lm-eval is timed on."""
     batch_sizes: tuple[int, ...]
+    repeats: int = 3
+    """`bench` is timed this many times, each in a new process, since a peer too gets the best of its trials."""
     target: float = 1
+    """How many times as fast as lm-eval `bench` must be."""
 
 
 CASES = {
-    "4-shot": Case(task="ecb", prompter="qa", model=GPT2, shots=4, sample=32, batch_sizes=(1, 4, 16), target=30),
+    "4-shot": Case(
+        task="ecb", prompter="qa", model=GPT2, shots=4, sample=32, batch_sizes=(1, 4, 16), repeats=1, target=45
+    ),
     "0-shot": Case(task="ecb", prompter="qa", model=GPT2, limit=120, sample=64, batch_sizes=(1, 8, 32)),
     "single-attr": Case(
         task="openpi", prompter="single-attr", model=FLAN, limit=40, sample=256, batch_sizes=(8, 32, 64)
     ),
-    "k-attr": Case(task="openpi", prompter="k-attr", model=FLAN, limit=32, sample=160, batch_sizes=(16, 32, 64)),
+    "k-attr": Case(task="openpi", prompter="k-attr", model=FLAN, limit=60, sample=300, batch_sizes=(8, 16, 32, 64)),
 }
 
 
 def queries_of(case: Case) -> list[Any]:
-    """The run's queries on dev. An option keeps one spelling, and takes the prompt's final space as lm-eval does."""
-    choices = {key: getattr(case, key) for key in ("task", "prompter", "model", "shots")}
-    plan = make_plan(make_request(**choices, split="dev"), Registry())
+    """The run's queries on dev, in a form that every program takes alike."""
+    request = make_request(task=case.task, prompter=case.prompter, model=case.model, shots=case.shots, split="dev")
+    plan = make_plan(request, Registry())
     examples = take_groups(plan.data.read("dev"), case.limit)
-    queries = [q for x in first_queries(examples, plan.prompter.value, plan.shot_picker(), 0) for q in x.queries]
-
-    def alike(query: Choose) -> Choose:
-        question = query.prompt.question.rstrip()
-        gap = query.prompt.question[len(question) :]
-        options = tuple(Choice(name=x.name, spellings=(gap + x.spellings[0],)) for x in query.options)
-        return replace(query, prompt=replace(Prompt.of(question), shots=query.prompt.shots), options=options)
-
-    return [alike(query) if isinstance(query, Choose) else query for query in queries]
+    asked = first_queries(examples, plan.prompter.value, plan.shot_picker(), 0)
+    queries = [query for one in asked for query in one.queries]
+    return [_as_in_lm_eval(query) if isinstance(query, Choose) else query for query in queries]
 
 
-def through_bench(name: str, queries: Sequence[Any], options: dict[str, Any]) -> tuple[list[Any], float, int]:
-    """The answers, the seconds, and the floating-point operations of the linear layers."""
-    model, operations = Context().model(name, options), []
+def _as_in_lm_eval(query: Choose) -> Choose:
+    """The query with one spelling for each option, which takes the prompt's final space."""
+    question = query.prompt.question.rstrip()
+    gap = query.prompt.question[len(question) :]
+    options = tuple(Choice(name=option.name, spellings=(gap + option.spellings[0],)) for option in query.options)
+    prompt = replace(Prompt.of(question), shots=query.prompt.shots)
+    return replace(query, prompt=prompt, options=options)
+
+
+def through_bench(name: str, queries: Sequence[Any], options: dict[str, Any]) -> tuple[Trial, int]:
+    """The model's answers with no cache, and the floating-point operations of its linear layers."""
+    model = Context().model(name, options)
     list(model.answer(queries[:1]))
-    for module in next(iter(model._engines.values())).network.modules():
+    operations = []
+
+    def count(layer: Any, inputs: Any, output: Any) -> None:
+        rows = output.numel() // output.shape[-1]
+        operations.append(2 * layer.weight.numel() * rows)
+
+    (engine,) = model._engines.values()
+    for module in engine.network.modules():
         if type(module).__name__ in ("Linear", "Conv1D"):
-            module.register_forward_hook(
-                lambda layer, _, out: operations.append(2 * layer.weight.numel() * out.numel() // out.shape[-1])
-            )
+            module.register_forward_hook(count)
     answers, seconds = timed(lambda: dict(model.answer(queries)))
-    return [answers[i].logprobs or answers[i].text for i in range(len(queries))], seconds, sum(operations)
+    values = [answers[i].logprobs or answers[i].text for i in range(len(queries))]
+    return Trial(values, seconds), sum(operations)
 
 
 def matrix_rate() -> float:
@@ -76,44 +96,59 @@ def matrix_rate() -> float:
 
     from bench_plugins.models.hf.kernels import use_fast_kernels
 
-    plain, packed, rows = torch.nn.Linear(2048, 2048), torch.nn.Linear(2048, 2048), torch.randn(2048, 2048)
+    size = 2048
+    rows = torch.randn(size, size)
+    plain = torch.nn.Linear(size, size)
+    packed = torch.nn.Linear(size, size)
     use_fast_kernels(packed)
     with torch.inference_mode():
-        return 2 * 2048**3 / min(timed(lambda layer=layer: layer(rows))[1] for layer in (plain, packed) * 10)
+        times = [timed(lambda layer=layer: layer(rows))[1] for layer in (plain, packed) * 10]
+    return 2 * size**3 / min(times)
 
 
 def agreement(ours: Sequence[Any], theirs: Sequence[Any]) -> str:
+    """How closely two programs' texts, or lists of log-probabilities, agree."""
     pairs = list(zip(ours, theirs, strict=True))
     if isinstance(ours[0], str):
-        return f"the same text for {sum(a.strip() == b.strip() for a, b in pairs)} of {len(pairs)}"
-    return f"largest difference {max(abs(x - y) for a, b in pairs for x, y in zip(a, b, strict=True)):.1e}"
+        same = sum(first.strip() == second.strip() for first, second in pairs)
+        return f"the same text for {same} of {len(pairs)}"
+    gaps = [abs(x - y) for first, second in pairs for x, y in zip(first, second, strict=True)]
+    return f"largest difference {max(gaps):.1e}"
 
 
 def measure(name: str, case: Case, *, on_cpu: bool = True) -> None:
+    """Time one case through `bench` and each peer that can run it, each in a process of its own."""
     queries = queries_of(case)
     print(f"\n{name}: {case.model} on {len(queries):,} prompts of {case.task} dev")
-    (ours, seconds, operations), memory = alone(
-        through_bench, case.model, queries, {} if on_cpu else {"device": "cuda"}
-    )
-    rate = len(queries) / seconds
-    print(f"bench: {rate:.1f} prompts/s, {memory:,.0f} MB, {operations / seconds / 1e9:.0f} GFLOP/s", flush=True)
+    options = {} if on_cpu else {"device": "cuda"}
+    repeats = [alone(through_bench, case.model, queries, options) for _ in range(case.repeats)]
+    (ours, operations), memory = min(repeats, key=lambda repeat: repeat[0][0].seconds)
+    flops = operations / ours.seconds
+    print(f"bench: {ours.rate:.1f} prompts/s, {memory:,.0f} MB, {flops / 1e9:.0f} GFLOP/s", flush=True)
     if on_cpu:
-        print(f"share of the machine's matrix-multiply rate: {operations / seconds / alone(matrix_rate)[0]:.0%}")
-    drawn = Random(0).sample(range(len(queries)), min(case.sample, len(queries)))
-    (theirs, seconds, size), memory = alone(peers.lm_eval, case.model, [queries[i] for i in drawn], case.batch_sizes)
-    same = agreement([ours[i] for i in drawn], theirs)
-    print(f"lm-eval: {len(drawn) / seconds:.2f} prompts/s on {len(drawn)}, batch size {size}, {memory:,.0f} MB, {same}")
-    verdict("times lm-eval", rate * seconds / len(drawn), at_least=case.target)
-    if case.model == GPT2 and on_cpu and find_spec("llama_cpp"):
-        (theirs, seconds), memory = alone(peers.llama_cpp, case.model, queries)
-        print(f"llama.cpp: {len(queries) / seconds:.1f} prompts/s, {memory:,.0f} MB, {agreement(ours, theirs)}")
-        verdict("times llama.cpp", rate * seconds / len(queries), at_least=1)
+        best, _ = alone(matrix_rate)
+        verdict(f"share of the matrix-multiply rate of {best / 1e9:.0f} GFLOP/s", flops / best, at_least=SHARE_TARGET)
+
+    def compare(peer: str, function: Any, places: Sequence[int], *settings: Any, target: float) -> None:
+        theirs, memory = alone(function, case.model, [queries[i] for i in places], *settings)
+        same = agreement([ours.answers[i] for i in places], theirs.answers)
+        facts = [f"{theirs.rate:.2f} prompts/s on {len(places)}", theirs.settings, f"{memory:,.0f} MB", same]
+        print(f"{peer}: {', '.join(filter(None, facts))}")
+        verdict(f"times {peer}", ours.rate / theirs.rate, at_least=target)
+
+    every = range(len(queries))
+    drawn = Random(0).sample(every, min(case.sample, len(queries)))
+    if on_cpu and isinstance(queries[0], Generate):
+        compare("CTranslate2", peers.ctranslate2, every, case.batch_sizes, target=CTRANSLATE2_TARGET)
+    compare("lm-eval", peers.lm_eval, drawn, case.batch_sizes, target=case.target)
+    if on_cpu and case.model == GPT2 and find_spec("llama_cpp"):
+        compare("llama.cpp", peers.llama_cpp, every, target=1)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"Of {', '.join(CASES)}. All by default.")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"Any of {', '.join(CASES)}. The default is all.")
     parser.add_argument("--limit", type=int, help="Take this many examples.")
-    asked = parser.parse_args()
-    for key in asked.cases or CASES:
-        measure(key, replace(CASES[key], limit=asked.limit or CASES[key].limit))
+    arguments = parser.parse_args()
+    for key in arguments.cases or CASES:
+        measure(key, replace(CASES[key], limit=arguments.limit or CASES[key].limit))
