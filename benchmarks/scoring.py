@@ -35,7 +35,7 @@ class Case:
     """The number of random prompts that lm-eval is timed on."""
     batch_sizes: tuple[int, ...]
     repeats: int = 3
-    """`bench` is timed this many times, each in a new process, since a peer too gets the best of its trials."""
+    """`bench` is timed this many times in one process, since a peer too gets the best of several trials in one."""
     target: float = 1
     """How many times as fast as lm-eval `bench` must be."""
 
@@ -71,7 +71,7 @@ def _as_in_lm_eval(query: Choose) -> Choose:
     return replace(query, prompt=prompt, options=options)
 
 
-def through_bench(name: str, queries: Sequence[Any], options: dict[str, Any]) -> tuple[Trial, int]:
+def through_bench(name: str, queries: Sequence[Any], options: dict[str, Any], repeats: int = 1) -> tuple[Trial, int]:
     """The model's answers with no cache, and the floating-point operations of its linear layers."""
     model = Context().model(name, options)
     list(model.answer(queries[:1]))
@@ -85,9 +85,14 @@ def through_bench(name: str, queries: Sequence[Any], options: dict[str, Any]) ->
     for module in engine.network.modules():
         if type(module).__name__ in ("Linear", "Conv1D"):
             module.register_forward_hook(count)
-    answers, seconds = timed(lambda: dict(model.answer(queries)))
-    values = [answers[i].logprobs or answers[i].text for i in range(len(queries))]
-    return Trial(values, seconds), sum(operations)
+    trials = []
+    for _ in range(repeats):
+        engine.text._tokens._word.cache_clear()  # Each trial tokenises anew.
+        engine.text._tokens._words.cache_clear()
+        answers, seconds = timed(lambda: dict(model.answer(queries)))
+        values = [answers[i].logprobs or answers[i].text for i in range(len(queries))]
+        trials.append(Trial(values, seconds))
+    return peers.fastest(trials), sum(operations) // repeats
 
 
 def matrix_rate() -> float:
@@ -121,8 +126,7 @@ def measure(name: str, case: Case, *, on_cpu: bool = True) -> None:
     queries = queries_of(case)
     print(f"\n{name}: {case.model} on {len(queries):,} prompts of {case.task} dev")
     options = {} if on_cpu else {"device": "cuda"}
-    repeats = [alone(through_bench, case.model, queries, options) for _ in range(case.repeats)]
-    (ours, operations), memory = min(repeats, key=lambda repeat: repeat[0][0].seconds)
+    (ours, operations), memory = alone(through_bench, case.model, queries, options, case.repeats)
     flops = operations / ours.seconds
     print(f"bench: {ours.rate:.1f} prompts/s, {memory:,.0f} MB, {flops / 1e9:.0f} GFLOP/s", flush=True)
     if on_cpu:

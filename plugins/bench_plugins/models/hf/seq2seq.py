@@ -26,7 +26,7 @@ from bench_plugins.models.hf.writing import Writing, advance, end_tokens
 
 DECODER_SCALE = 8
 """The decoder reads all its weights for each token, so it takes batches this many times the encoder's."""
-UNPROJECTED_SCALE = 32
+UNPROJECTED_SCALE = 48
 """The same memory holds a larger batch if its prompts are never turned into keys and values."""
 BATCHES_IN_LANES = 2
 """A lane takes a batch this many times smaller than usual, so that its states stay in the processor's cache."""
