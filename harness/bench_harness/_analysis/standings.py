@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 from bench_harness._analysis.definitions import by_definition
@@ -148,7 +149,12 @@ def _tied_with_best(systems: Sequence[Sequence[Run]], badness: Mapping[int, floa
         return set()
     best = min(badness, key=lambda index: badness[index])
     top = mean_resamples(systems[best], number)
-    tests = {index: paired(0, top, mean_resamples(systems[index], number)) for index in badness if index != best}
+    values = {index: fmean(run.metrics[number].value for run in systems[index]) for index in badness}
+    tests = {
+        index: paired(values[best] - value, top, mean_resamples(systems[index], number))
+        for index, value in values.items()
+        if index != best
+    }
     p_values = {index: test.p for index, test in tests.items() if test.p is not None}
     corrected = holm(list(p_values.values()))
     return {index for index, p in zip(p_values, corrected, strict=True) if p > LEVEL}

@@ -176,6 +176,13 @@ class Metric(ABC):
         """What a reader must know to compare its numbers with others', such as `{"singletons": "kept"}`."""
         return {}
 
+    def caveats_for(self, outcomes: Outcomes) -> Sequence[str]:
+        """Reasons to distrust its numbers on these outcomes, a sentence each.
+
+        A run prints and records them if the metric gives one of the card's columns, or if the user added the metric.
+        """
+        return ()
+
     def resampler(self, outcomes: Outcomes, groups: Array) -> Resampler:
         """A function from draws to the numbers of each draw. Override it where `measure` can be vectorised.
 

@@ -117,6 +117,7 @@ class Finisher:
         )
         self._check_scores(outcomes)
         measured = measure(outcomes, self._usable_metrics)
+        provenance = replace(provenance, remarks=[*provenance.remarks, *self._caveats(outcomes, measured)])
         record = self._record(outcomes, measured, provenance, transcript, components or {})
         if not self._is_leader:
             return Run(record=record, path=runs_dir() / record.id)
@@ -139,6 +140,17 @@ class Finisher:
         for name, built in self._metrics.items():
             if name not in self._data.card.metric_names and built.value.needs_scores and not outcomes.has_scores:
                 raise UserError(f"the metric {name} needs scores, and these predictions have labels only.")
+
+    def _caveats(self, outcomes: Outcomes, measured: Measured) -> list[str]:
+        """What the metrics have to say of the numbers that lead the results, and of those that the user asked for."""
+        card = self._data.card
+        caveats: list[str] = []
+        for name, built in self._metrics.items():
+            numbers = measured.estimates.keys() & built.value.directions
+            is_prominent = name not in card.metric_names or not numbers.isdisjoint(card.column_names)
+            if numbers and is_prominent:
+                caveats += built.value.caveats_for(outcomes)
+        return caveats
 
     def _judged(self, predictions: Sequence[Prediction]) -> Sequence[Prediction]:
         """The predictions with the verdicts of the headline's metric or, if it gives none, of the first that does."""

@@ -56,8 +56,8 @@ def _mean(runs: Sequence[Run], name: str) -> Estimate:
     first = runs[0].metrics[name]
     if len(runs) == 1:
         return first
-    low, high = interval([value for value in mean_resamples(runs, name) if value is not None])
     value = fmean(run.metrics[name].value for run in runs)
+    low, high = interval(value, [mean for mean in mean_resamples(runs, name) if mean is not None])
     return Estimate(value=value, low=low, high=high, better=first.better, unit=first.unit)
 
 

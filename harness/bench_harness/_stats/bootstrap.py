@@ -65,7 +65,7 @@ def measure(
         for name, value in values.items():
             low = high = None
             if name in drawn:
-                kept[name], low, high = _summarised(drawn[name])
+                kept[name], low, high = _summarised(value, drawn[name])
             unit = metric.units.get(name, "")
             estimates[name] = Estimate(value=value, low=low, high=high, better=metric.directions[name], unit=unit)
     return Measured(estimates=estimates, resamples=kept)
@@ -79,13 +79,13 @@ def _without_cut_group(outcomes: Outcomes) -> Outcomes:
     return outcomes.take([row for row, example in enumerate(outcomes.examples) if example.group != outcomes.cut_group])
 
 
-def _summarised(values: Array) -> tuple[list[float | None], float | None, float | None]:
+def _summarised(value: float, resamples: Array) -> tuple[list[float | None], float | None, float | None]:
     """A number's resamples as they are stored, and the two ends of its interval."""
-    is_defined = np.isfinite(values)
-    stored = values.tolist()
+    is_defined = np.isfinite(resamples)
+    stored = resamples.tolist()
     for row in np.flatnonzero(~is_defined):
         stored[row] = None
-    low, high = interval(np.sort(values[is_defined]).tolist())
+    low, high = interval(value, np.sort(resamples[is_defined]).tolist())
     return stored, low, high
 
 

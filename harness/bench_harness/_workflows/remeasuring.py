@@ -74,14 +74,17 @@ def _changes(run: Run, metrics: Metrics, measured: Measured, given: Mapping[str,
     options = option_values({f"metric.{name}": built for name, built in metrics.items()})
     plugins = [built.entry.plugin for built in metrics.values()]
     settings = dict(record.settings)
+    remarks = list(record.remarks)
     for built in metrics.values():
         settings |= built.value.shown_settings(run.outcomes)
+        remarks += built.value.caveats_for(run.outcomes)
     changes: dict[str, Any] = {
         "format": 2 if any(estimate.unit for estimate in measured.estimates.values()) else record.format,
         "metrics": {**record.metrics, **measured.estimates},
         "metric_names": tuple(dict.fromkeys([*record.metric_names, *metrics])),
         "definitions": {**record.definitions, **definitions(metrics)},
         "settings": settings,
+        "remarks": tuple(remarks),
         "options": {**record.options, **without_secrets(shareable(options))},
         "set_by_user": {**record.set_by_user, **without_secrets(shareable(given))},
         "versions": {**{plugin.distribution: plugin.version for plugin in plugins}, **record.versions},

@@ -69,6 +69,6 @@ def _weighted_mean(runs: Sequence[Run], weights: Sequence[int], number: str) -> 
         seeded("totals", position).shuffle(resamples)
         shuffled.append(resamples)
     means = [fmean(values, weights) for values in zip(*shuffled, strict=False) if None not in values]
-    low, high = interval(means)
     value = fmean([run.metrics[number].value for run in runs], weights)
+    low, high = interval(value, means)
     return runs[0].metrics[number].model_copy(update={"value": value, "low": low, "high": high})

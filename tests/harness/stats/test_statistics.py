@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,14 +7,15 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 from sklearn.metrics import f1_score
 
-from bench_harness import Context, Metric, Reading
+from bench_harness import Context, Metric, Reading, run
 from bench_harness._engine.decision import predictions_from
 from bench_harness._engine.tuning import best_threshold
 from bench_harness._stats.bootstrap import measure
-from bench_harness._stats.significance import holm, paired
+from bench_harness._stats.significance import holm, interval, paired
 from support import outcomes_of
 
 F1 = Context().metric("f1")
+MACRO_F1 = Context().metric("macro-f1")
 TRIALS = 1000
 
 
@@ -41,8 +44,46 @@ def test_a_true_null_is_rejected_about_one_time_in_twenty():
     for _ in range(TRIALS):
         gold, systems, owners = correlated(rng, 30, systems=2)
         a, b = (measure(outcomes_of(gold, x, kind="binary", groups=owners), [F1], resamples=500) for x in systems)
-        rejected += paired(0, a.resamples["f1"], b.resamples["f1"]).p <= 0.05
+        rejected += a.change_from(b, "f1").p <= 0.05
     assert 0.03 <= rejected / TRIALS <= 0.07
+
+
+def many_labels(rng, labels, examples):
+    """Labels are equally common, and a prediction is the gold or else drawn at random."""
+    gold = rng.integers(labels, size=examples)
+    predicted = np.where(rng.random(examples) < 0.6, gold, rng.integers(labels, size=examples))
+    one_hot = np.eye(labels, dtype=bool)
+    return outcomes_of(one_hot[gold], one_hot[predicted], kind="one-of")
+
+
+def test_macro_f1_over_rare_labels_lies_in_the_middle_of_its_interval():
+    outcomes = many_labels(np.random.default_rng(0), 300, 900)
+    measured = measure(outcomes, [MACRO_F1], resamples=500)
+    f1 = measured.estimates["macro_f1"]
+    assert np.quantile(measured.resamples["macro_f1"], 0.975) < f1.value
+    assert (f1.low + f1.high) / 2 == pytest.approx(f1.value, abs=0.002)
+    assert measured.change_from(measured, "macro_f1").p == 1
+
+
+def test_a_difference_in_macro_f1_lies_in_the_middle_of_its_interval():
+    outcomes = many_labels(np.random.default_rng(0), 300, 900)
+    perfect = outcomes_of(outcomes.gold, outcomes.gold, kind="one-of")
+    ours, theirs = (measure(x, [MACRO_F1], resamples=500) for x in (outcomes, perfect))
+    change = ours.change_from(theirs, "macro_f1")
+    assert (change.low + change.high) / 2 == pytest.approx(change.difference, abs=0.002)
+
+
+def test_a_moved_interval_of_a_fraction_stays_above_zero():
+    assert interval(0.01, np.linspace(0, 0.1, 401).tolist()) == pytest.approx((0, 0.0575))
+
+
+@pytest.mark.parametrize(("rows_of_c", "is_said"), [(9, True), (10, False)])
+def test_a_run_says_when_labels_are_too_rare_for_macro_f1(rows_of_c, is_said):
+    labels = "a" * 20 + "b" * 20 + "c" * rows_of_c
+    Path("rows.csv").write_text("text,label\n" + "".join(f"row {n},{x}\n" for n, x in enumerate(labels)))
+    Path("card.yaml").write_text("{name: rows, data: {train: rows.csv, test: rows.csv}, inputs: [text], label: label}")
+    remarks = " ".join(run("card.yaml", model="majority").record.remarks)
+    assert ("fewer than 10 gold examples for 1 of the 3 labels" in remarks) == is_said
 
 
 def test_no_interval_under_ten_groups():

@@ -7,6 +7,9 @@ from typing_extensions import override
 
 from bench_harness import Array, Context, CountMetric, Example, Metric, Options, Outcomes, UserError, ratio
 
+FEW_EXAMPLES = 10
+"""A label with fewer gold examples than this makes the interval of macro F1 unreliable. See docs/statistics.md."""
+
 
 class FixedLabels(Metric):
     """A metric that needs every example to have the same labels."""
@@ -58,6 +61,16 @@ class MacroF1(_LabelMetric):
     @override
     def from_counts(self, totals: Array) -> Mapping[str, Array]:
         return {f"macro_{name}": values.mean(axis=1) for name, values in _scores(totals).items()}
+
+    @override
+    def caveats_for(self, outcomes: Outcomes) -> Sequence[str]:
+        rare = int((outcomes.gold.sum(axis=0) < FEW_EXAMPLES).sum())
+        if not rare:
+            return ()
+        return [
+            f"Macro F1 may be too low, and its interval too narrow: there are fewer than {FEW_EXAMPLES} gold examples "
+            f"for {rare:,} of the {len(outcomes.labels):,} labels."
+        ]
 
 
 class WeightedF1(_LabelMetric):
