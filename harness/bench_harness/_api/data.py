@@ -19,13 +19,13 @@ class Label:
 
     name: str
     phrase: str = ""
-    """How a list of labels words it: "being broken". The name, if left out."""
+    """How a list of labels words this one, as in "being broken". By default it is the name."""
     noun: str = ""
-    """What fits "the ... of the entity". The phrase, if left out."""
+    """The words that fit "the ... of the entity". By default they are the phrase."""
     description: str = ""
     synonyms: tuple[str, ...] = ()
     tags: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """For slicing, such as `type`, `twin` and `frequency`."""
+    """Facts to slice a run by, such as `type`, `twin` and `frequency`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "phrase", self.phrase or self.name)
@@ -70,7 +70,7 @@ class Span:
     first: int
     last: int
     kind: str = ""
-    """A gold type tag. Empty unless the run asks for those."""
+    """The mention's gold type. It is empty unless the run asks for types."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ class Document:
     sentences: tuple[int, ...]
     """Each token's sentence number."""
     mentions: tuple[Span, ...]
-    """In reading order, the shorter first on a tie."""
+    """The mentions are in reading order. Of two that start together, the shorter comes first."""
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
@@ -94,7 +94,9 @@ class Document:
     def align(self, first: int, last: int) -> int | None:
         """The index of the first mention of which tokens `first` to `last` cover more than half."""
         for index, span in enumerate(self.mentions):
-            if 2 * (min(last, span.last) - max(first, span.first) + 1) > span.last - span.first + 1:
+            covered = min(last, span.last) - max(first, span.first) + 1
+            length = span.last - span.first + 1
+            if 2 * covered > length:
                 return index
         return None
 
@@ -156,9 +158,9 @@ class Example:
     """One question of a task, with its gold answer."""
 
     id: str
-    """Unique across the task's splits."""
+    """No other example of the task has this id, in any split."""
     group: str
-    """The unit of resampling and of leakage."""
+    """Examples of one group are resampled together, and none serves as a shot or as tuning data for another."""
     inputs: Mapping[str, Any]
     space: LabelSpace
     labels: tuple[str, ...] = ()
@@ -218,7 +220,7 @@ class Prediction:
     structure: Any = None
     """For structured labels, the answer as JSON."""
     causes: tuple[str, ...] = ()
-    """Why answers could not be read, a cause for each."""
+    """The cause for each answer that could not be read."""
     verdict: Verdict | None = None
     """The core sets this where one of the run's metrics judges single predictions."""
 

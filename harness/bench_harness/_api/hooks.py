@@ -33,9 +33,9 @@ class Component(Generic[T_co]):
     """
 
     name: str
-    """What users type."""
+    """The name that users type."""
     build: "Callable[[Any, Context], T_co] | str"
-    """Called with the options and a `Context`. A string, `package.module:name`, is imported when it is needed."""
+    """Makes the component from its options and a `Context`. A string, `package.module:name`, is imported lazily."""
     summary: str = ""
     """A line for `bench list`."""
     options: type[Options] = Options

@@ -1,4 +1,4 @@
-"""The Metric seam, and the outcomes that metrics and slicers read."""
+"""A metric turns outcomes, which are examples beside their predictions, into numbers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +16,7 @@ Array = NDArray[Any]
 """A NumPy array."""
 
 Resampler = Callable[[Array], Mapping[str, Array]]
+"""Takes how often each resample drew each group, and gives each number's value on every resample."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +92,7 @@ class Outcomes:
         """The outcomes on these labels alone."""
         narrowed = replace(self, labels=tuple(labels))
         columns = [self.labels.index(name) for name in labels]
+        # The cached matrices are filled in, since cutting these is quicker than building them again.
         narrowed.__dict__.update(gold=self.gold[:, columns], predicted=self.predicted[:, columns])
         return narrowed
 
@@ -158,12 +160,12 @@ class Metric(ABC):
     """Whether it makes sense on a subset of the labels."""
 
     def check(self, examples: Sequence[Example]) -> None:
-        """Raise a `UserError` if these examples cannot be measured. Called before the model is asked."""
+        """Raise a `UserError` if these examples cannot be measured. This runs before the model is asked."""
         return None
 
     @abstractmethod
     def measure(self, outcomes: Outcomes) -> Mapping[str, float]:
-        """The numbers; NaN for one that is undefined."""
+        """The value of each number in `directions`. One that is undefined on these outcomes is NaN."""
 
     def verdict_for(self, example: Example, prediction: Prediction) -> Verdict | None:
         """Whether a prediction is right, and how it differs from the gold. `None` leaves that to the labels.
@@ -188,7 +190,6 @@ class Metric(ABC):
 
         `groups[i]` is example i's group, and `draws[r, g]` is how often resample r drew group g.
         """
-
         copies: dict[tuple[int, int], tuple[Example, Prediction]] = {}
 
         def drawn(draw: Array) -> Outcomes:

@@ -1,4 +1,4 @@
-"""The Model seam: answers to queries, and fitting."""
+"""A model answers queries, and may be fitted first."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -35,12 +35,12 @@ class Training:
     lessons: Callable[[int], Sequence[Lesson]]
     """The lessons of an epoch, counted from 0."""
     folder: Path
-    """Where the checkpoint goes. It may hold what a killed attempt left."""
+    """The folder for the checkpoint. It may hold what a killed attempt left."""
     seed: int
     validate: Callable[["Model"], float]
-    """A model's score on the tuning data; higher is better. For models with the trait `validates`."""
+    """Gives a model's score on the tuning data, where higher is better. It needs the trait `validates`."""
     fit_member: Callable[["Model"], Path]
-    """Fits another model on the same data, or finds its checkpoint. For models made of models."""
+    """Fits a member of an ensemble on the same data, or finds its checkpoint, and gives the checkpoint's folder."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class Identity:
     options: Options
     training_revision: str = ""
     argument: str = ""
-    """Empty where the component leaves its argument out of keys."""
+    """What followed the colon in its name. This is empty if the component leaves its argument out of keys."""
 
 
 class Model(ABC):
@@ -80,7 +80,7 @@ class Model(ABC):
     needs_fit: frozenset[type[Query]] = frozenset()
     """The kinds that it can answer only once fitted."""
     traits: frozenset[str] = frozenset()
-    """What prompters and the core should know of it.
+    """Facts about the model that prompters and the core act on.
 
     - `masked`, `causal`, `seq2seq`, `chat`: the kind of language model that it is.
     - `validates`: `fit` chooses among its epochs on the tuning data.
@@ -137,5 +137,5 @@ class Model(ABC):
         raise NotImplementedError
 
     def restore(self, folder: Path) -> None:
-        """Answer from this checkpoint from now on. Called after `fit` too. Large weights should load lazily."""
+        """Answer from this checkpoint from now on. The core calls this after `fit` too. Load large weights lazily."""
         raise NotImplementedError

@@ -66,7 +66,7 @@ class Options(Record):
 
 
 def _bad_value(error: ValidationError, section: str) -> UserError:
-    """Names the first bad option. One that may have several types has a fault for each."""
+    """The error for the first bad option. An option that may have several types has a fault for each type."""
     place = error.errors()[0]["loc"][:1]
     faults = [fault for fault in error.errors() if fault["loc"][:1] == place]
     causes = dict.fromkeys(fault["msg"].removeprefix("Value error, ") for fault in faults)
@@ -75,6 +75,7 @@ def _bad_value(error: ValidationError, section: str) -> UserError:
 
 
 def _from_text(value: Any, annotation: Any, name: str) -> Any:
+    """A value that was typed as text, as the `None`, list or dictionary that its option's type asks for."""
     if not isinstance(value, str):
         return value
     alternatives = (annotation, *typing.get_args(annotation))
@@ -123,7 +124,7 @@ def shareable(value: Any) -> Any:
 
 
 def _is_absolute_path(text: str) -> bool:
-    """A prompt can start with a slash too, so the text must lead to a file, or be one word that leads to a folder."""
+    """Whether a text names a file, or is one word that leads into a folder. A prompt can start with a slash too."""
     path = PurePath(text)
     if not path.is_absolute() or len(path.parts) <= 2:
         return False

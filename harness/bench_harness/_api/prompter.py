@@ -1,4 +1,4 @@
-"""The Prompter seam: from an example to queries, and from their answers to labels, scores or a structure."""
+"""A prompter turns an example into queries, and their answers into labels, scores or a structure."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -23,7 +23,7 @@ class Graded:
     """A structure that depends on the run's threshold, as chains do that are linked by their scores."""
 
     at: Callable[[float], Any]
-    """From a threshold to the structure."""
+    """Gives the structure for a threshold."""
     levels: Sequence[float]
     """The scores at which the structure changes. A threshold is tuned among the gaps between them."""
 
@@ -44,7 +44,7 @@ class Reading:
     structure: Any = None
     """For structured labels: the answer as JSON, or a `Graded` that gives it for a threshold."""
     causes: tuple[str, ...] = ()
-    """Why answers could not be read, a cause of a few words for each. The run counts them."""
+    """A cause of a few words for each answer that could not be read. The run counts each cause."""
 
 
 class Prompter(ABC):
@@ -87,7 +87,7 @@ class Prompter(ABC):
         """The first queries about an item. Any chance must come from `rng`, which the run and the item seed."""
 
     def follow_up(self, item: Item, queries: Sequence[Query], answers: Sequence[Answer]) -> Sequence[Query]:
-        """More queries, given all so far. Called until it returns none."""
+        """More queries, given all those so far and their answers. The core calls this until it returns none."""
         return ()
 
     @abstractmethod
@@ -99,7 +99,7 @@ class Prompter(ABC):
         return None
 
     def training_queries(self, example: Example, rng: Random) -> Iterable[Lesson]:
-        """What to train on, asked afresh each epoch. By default, the queries without shots and their targets."""
+        """An example's lessons, which are asked for in each epoch. By default they are its queries without shots."""
         negative = example.space.kind == "binary" and not example.labels
         for query in self.queries(example.item, no_shots, rng):
             target = self.target(example, query)

@@ -22,8 +22,8 @@ class Segment:
 
     text: str
     role: Literal["keep", "trim", "system", "blank", "reply"] = "keep"
-    """`trim` may lose its beginning when the prompt is too long, and `system` goes into a chat's system message. See
-    `BLANK` and `REPLY` for the last two."""
+    """A `trim` segment may lose its beginning when the prompt is too long, and a `system` segment goes into a chat's
+    system message. `BLANK` and `REPLY` describe the last two roles."""
 
 
 BLANK = Segment(text="<mask>", role="blank")
@@ -40,7 +40,7 @@ class Shot:
 
     question: str
     answer: str
-    """With its leading space, if it has one."""
+    """The text that follows the question. It includes its leading space, if it has one."""
 
 
 @quick_init
@@ -145,8 +145,14 @@ def _without_words(text: str, count: int) -> str:
 @lru_cache(maxsize=256)
 def _template_parts(template: str) -> tuple[Segment | str, ...]:
     """The template's fixed text as segments, and the names of its places as strings."""
-    parts = re.split(r"\{(\w+)\}", template)
-    return tuple(part if i % 2 else Segment(text=part) for i, part in enumerate(parts) if part)
+    parts: list[Segment | str] = []
+    for position, text in enumerate(re.split(r"\{(\w+)\}", template)):
+        is_a_name = position % 2 == 1
+        if is_a_name:
+            parts.append(text)
+        elif text:
+            parts.append(Segment(text=text))
+    return tuple(parts)
 
 
 def _mention_spans(values: Mapping[str, Any], name: str) -> tuple[tuple[int, int], ...]:
@@ -160,6 +166,7 @@ def _mention_spans(values: Mapping[str, Any], name: str) -> tuple[tuple[int, int
 
 @lru_cache(maxsize=256)  # An example's queries follow each other, and share their text.
 def _trimmable(text: str, kept: tuple[tuple[int, int], ...]) -> tuple[Segment, ...]:
+    """A text as segments that may be trimmed, but for the spans of characters in `kept`."""
     segments = []
     at = 0
     for start, end in sorted(kept):
@@ -176,7 +183,7 @@ class Query:
 
     prompt: Prompt
     about: tuple[str, ...] = field(default=(), repr=False)
-    """The labels that it asks about, if not all. The prompter's own note: models do not read it."""
+    """The labels that the query asks about, if not all. This is the prompter's own note, which no model reads."""
 
 
 @quick_init
@@ -186,7 +193,7 @@ class Choice:
 
     name: str
     spellings: tuple[str, ...]
-    """Their probabilities are added. The first is the one to train on."""
+    """The ways to write the option. Their probabilities are added, and a model is trained on the first."""
 
 
 @quick_init
@@ -208,7 +215,7 @@ class Likelihood(Query):
     """
 
     continuation: str
-    """With its leading space, if it has one."""
+    """The text to score. It includes its leading space, if it has one."""
     rolling: bool = False
     """Whether a continuation that is too long for the model is scored in windows, as perplexity needs."""
 
@@ -221,7 +228,7 @@ class Generate(Query):
     stop: tuple[str, ...] = ()
     seed: int = 0
     max_new_tokens: int = 64
-    """What the prompter expects to need. The model's option of the same name overrides it."""
+    """How many tokens the prompter expects a reply to need. The model's option of the same name overrides this."""
 
 
 @quick_init
@@ -251,11 +258,11 @@ class Embed(Query):
 @quick_init
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Answer:
-    """The field that the query's kind asks for is set. Everything in it must be JSON."""
+    """A model's answer to one query. It sets the fields that the kind of query asks for, to plain JSON values."""
 
     text: str = ""
     logprobs: list[float | None] = field(default_factory=list)
-    """`None` where a server left an option out."""
+    """For `Choose` and `Likelihood`. An item is `None` where a server left that option out."""
     scores: dict[str, float] = field(default_factory=dict)
     vectors: list[list[float]] = field(default_factory=list)
     data: Any = None
@@ -275,8 +282,12 @@ class Answer:
 
     def as_json(self) -> dict[str, Any]:
         """The fields that are set."""
-        fields = {name: value for name in self.__slots__ if name != "data" and (value := getattr(self, name))}
-        if self.data is not None:
+        fields = {}
+        for name in self.__slots__:
+            value = getattr(self, name)
+            if name != "data" and value:
+                fields[name] = value
+        if self.data is not None:  # An empty structure is an answer too.
             fields["data"] = self.data
         return fields
 

@@ -1,4 +1,4 @@
-"""The Slicer seam: parts of a stored run, chosen by example or by label."""
+"""A slicer cuts a stored run into parts, by example or by label."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +20,7 @@ class Slice:
     column: str = ""
     """With a column, the slices form a grid in which `name` is the row."""
     rows: Sequence[int] | None = None
-    """Positions in `run.examples`. All, if `None`."""
+    """The positions of its examples in `run.examples`. `None` stands for all of them."""
     labels: Sequence[str] | None = None
     predictions: Sequence[Prediction] | None = None
     """Stand-ins for all of the run's predictions, such as those of one template."""
@@ -34,7 +34,7 @@ class SliceScore:
     column: str
     examples: int
     support: int
-    """Gold labels in the slice."""
+    """The number of gold labels in the slice."""
     metrics: "Mapping[str, Estimate]"
 
 
@@ -55,11 +55,11 @@ class Slicer(ABC):
     metrics: tuple[str, ...] = ()
     """Metrics to measure besides the run's own."""
     headline: str = ""
-    """The number to show first. The run's headline, if empty."""
+    """The number to show first. By default it is the run's headline."""
     on_request: bool = False
     """Whether comparisons and reports leave it out unless asked, as when it loads a model."""
     axes: tuple[str, str] = ("", "")
-    """Where the slices form a grid, what its rows and its columns are, in a few words each."""
+    """If the slices form a grid, this says in a few words what its rows are, and what its columns are."""
 
     @abstractmethod
     def slices(self, run: "Run") -> Iterable[Slice]:

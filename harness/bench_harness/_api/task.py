@@ -1,4 +1,4 @@
-"""The Task seam: examples, and the card that says everything else about them."""
+"""A task gives examples, and its card says everything else about them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -39,9 +39,9 @@ class Card(Record):
     tune: str = "dev"
     shots: str = "train"
     hold_out_by: str = ""
-    """A tag whose values are held out whole when the tuning data must come from `fit`. The group, if empty."""
+    """A tag whose values are held out whole when the tuning data must come from `fit`. By default, groups are."""
     metrics: tuple[str, ...] = ()
-    """The metrics to measure. Those usual for `kind`, if empty."""
+    """The metrics to measure. By default they are those that are usual for `kind`."""
     columns: tuple[str, ...] = ()
     """The numbers that leaderboards show. The last ranks the rows and chooses epochs."""
     wording: dict[str, str] = {}
@@ -60,7 +60,7 @@ class Card(Record):
     usual_shots: int = later(0)
     """The number of shots when none is given."""
     usual_limit: int = later(0)
-    """For a large task, the limit of a run that is given no model, no prompter and no limit."""
+    """A large task sets this to limit a run that is given no model, no prompter and no limit."""
     error_kinds: tuple[str, ...] = later(())
     """The kinds into which a person may sort this task's mistakes."""
     synonym_tags: tuple[str, ...] = later(released.SYNONYM_TAGS)

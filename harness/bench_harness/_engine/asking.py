@@ -47,14 +47,15 @@ class Asker:
         answers = self._model.processes.broadcast(cached)
         self.counts.update(queries=len(queries), cached=len(answers))
         advance(len(answers), cached=True)
-        wanted, repeats = _without_repeats(queries, keys, [i for i in range(len(queries)) if i not in answers])
+        unanswered = [i for i in range(len(queries)) if i not in answers]
+        wanted, repeats = _without_repeats(queries, keys, unanswered)
         for i, answer in self._answer(queries, groups, wanted):
             answers[i] = answer
             if self._cache:
                 self._cache.put(keys[i], answer)
             advance(1)
             for other in repeats.get(i, ()):
-                answers[other] = replace(answer, usage={})
+                answers[other] = replace(answer, usage={})  # A repeat used no tokens.
                 advance(1)
         if len(answers) < len(queries):
             raise UserError(f"the model left {len(queries) - len(answers):,} of {len(queries):,} queries unanswered.")
@@ -93,6 +94,7 @@ class Asker:
     def _answer(
         self, queries: Sequence[Query], groups: Sequence[str], wanted: list[int]
     ) -> Iterator[tuple[int, Answer]]:
+        """The answers to the queries at the positions in `wanted`, from all of the model's processes."""
         if not wanted:
             return
         processes = self._model.processes
@@ -124,7 +126,10 @@ class Asker:
 def _without_repeats(
     queries: Sequence[Query], keys: Sequence[bytes], positions: Sequence[int]
 ) -> tuple[list[int], dict[int, list[int]]]:
-    """The positions to ask, and for some of those the later ones that ask the same. A group is classified whole."""
+    """The positions to ask and, for each of those that is repeated, the later positions that ask the same.
+
+    No `Classify` query counts as a repeat, since a model classifies a group whole.
+    """
     firsts: dict[bytes, int] = {}
     wanted = []
     repeats: dict[int, list[int]] = {}

@@ -48,13 +48,13 @@ class Provenance:
     former_fingerprint: str = ""
     cell_key: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
-    """Those that belong to no component."""
+    """The options that belong to no component."""
     set_by_card: Mapping[str, Any] = field(default_factory=dict)
     set_by_user: Mapping[str, Any] = field(default_factory=dict)
     counts: Mapping[str, int] = field(default_factory=dict)
     problems: Mapping[str, Sequence[str]] = field(default_factory=dict)
     remarks: Sequence[str] = ()
-    """Those that are not the task's."""
+    """The remarks that do not come from the task."""
     model_facts: Mapping[str, Any] = field(default_factory=dict)
     training: Mapping[str, Any] = field(default_factory=dict)
     timings: Mapping[str, float] = field(default_factory=dict)
@@ -90,11 +90,11 @@ class Finisher:
 
     def _remarks_on_data(self) -> list[str]:
         remarks = list(self._data.built.value.remarks())
+        usual = self._data.card.default_split
         if not self._labelled:
             remarks.append(f"The {self._split} split has no labels, so it is predicted and not scored.")
-        elif self._split != self._data.card.default_split and self._data.lacks_gold(self._data.card.default_split):
-            hidden = self._data.card.default_split
-            remarks.append(f"The {hidden} split has no labels. To predict it, add --split {hidden}.")
+        elif self._split != usual and self._data.lacks_gold(usual):
+            remarks.append(f"The {usual} split has no labels. To predict it, add --split {usual}.")
         for split, count in self._data.unlabelled.items():
             if count:
                 remarks.append(self._data.remark_on_left_out(split))
@@ -136,7 +136,7 @@ class Finisher:
         return [built.value for built in self._metrics.values()] if self._labelled else []
 
     def _check_scores(self, outcomes: Outcomes) -> None:
-        """A card's metric that needs scores is skipped without them. One that the user added is missed."""
+        """Refuse a metric that the user added, if it lacks the scores that it needs. One of the card's is skipped."""
         for name, built in self._metrics.items():
             if name not in self._data.card.metric_names and built.value.needs_scores and not outcomes.has_scores:
                 raise UserError(f"the metric {name} needs scores, and these predictions have labels only.")
@@ -177,6 +177,9 @@ class Finisher:
         parts = {"task": self._data.built, **components}
         parts |= {f"metric.{name}": built for name, built in self._metrics.items()}
         is_limited = len(examples) < len(self._data.read(self._split))
+        settings: dict[str, str] = {}
+        for metric in self._usable_metrics:
+            settings |= metric.shown_settings(outcomes)
         facts = {
             **vars(provenance),
             "options": without_secrets({**option_values(parts), **provenance.options}),
@@ -203,7 +206,7 @@ class Finisher:
             per_label=per_label(outcomes, self._usable_metrics),
             floor=self._floor(),
             definitions=definitions(self._metrics),
-            settings={key: x for metric in self._usable_metrics for key, x in metric.shown_settings(outcomes).items()},
+            settings=settings,
             failures=transcript.failures,
             invalid_causes=Counter(cause for prediction in outcomes.predictions for cause in prediction.causes),
             task_changes=_task_changes(self._data),
@@ -223,8 +226,10 @@ class Finisher:
             "invalid": sum(prediction.valid < 0.5 for prediction in predictions),
             "off_list": sum(len(prediction.off_list) for prediction in predictions),
         }
-        if self._data.card.space.exclusive and (ties := sum(is_tie(x.scores or {}) for x in predictions)):
-            counts["ties"] = ties
+        if self._data.card.space.exclusive:
+            ties = sum(is_tie(prediction.scores or {}) for prediction in predictions)
+            if ties:
+                counts["ties"] = ties
         if unlabelled := self._data.unlabelled[self._split]:
             counts["unlabelled"] = unlabelled
         return counts

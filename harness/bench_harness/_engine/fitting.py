@@ -32,7 +32,7 @@ from bench_harness._util.plain import plain
 
 
 class Fitter:
-    """Fits models on a plan's data. One without a fingerprint leaves its checkpoint in `scratch`.
+    """Fits models on a plan's data. A model without a fingerprint leaves its checkpoint in `scratch`.
 
     Weights load lazily, so the claim on each checkpoint is left in `claims`, for the caller to close after answering.
     """
@@ -46,7 +46,7 @@ class Fitter:
         self._prompter = _training_prompter(plan)
 
     def fit(self, model: Model) -> tuple[Path, dict[str, Any]]:
-        """Leave the model fitted. Returns its checkpoint's folder, and the facts of its training."""
+        """Fit the model or restore it, and return its checkpoint's folder and the facts of its training."""
         check_labels(self._plan, model)
         is_leader = model.processes.rank == 0
         is_reusable = model.fingerprint() is not None

@@ -40,14 +40,16 @@ class Invoked:
     ) -> "Invoked":
         """The command that scores a file. `choices` has its `column`, its `id_column` and its `options`."""
         fields = {"task": _name(task, built, "task"), "file": NamedPath.of("file", file), **choices}
-        return cls._of(fields, fields.pop("options"), registry)
+        options = fields.pop("options")
+        return cls._of(fields, options, registry)
 
     @classmethod
     def _of(cls, fields: Mapping[str, Any], options: Mapping[str, Any], registry: Registry) -> "Invoked":
         named = {key: value for key, value in fields.items() if isinstance(value, NamedPath)}
+        texts = {key: path.text for key, path in named.items()}
         plugins = [NamedPath.of("plugin", file) for file in registry.files]
         invocation = Invocation(
-            **{**fields, **{key: path.text for key, path in named.items()}},
+            **{**fields, **texts},
             plugins=tuple(plugin.text for plugin in plugins),
             disabled=registry.disabled,
         )

@@ -11,7 +11,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bench_harness._api.data import Example, Mention, documents_of
 from bench_harness._api.model import Identity, Model
@@ -53,7 +53,7 @@ def query_keys(queries: Sequence[Query]) -> list[bytes]:
 
 
 def keys_in_company(queries: Sequence[Query], keys: Sequence[bytes], groups: Sequence[str]) -> list[bytes]:
-    """The keys for a model that may classify an item by what else of its group is asked: they hold that too."""
+    """Keys that also hold what else of each query's group is asked, for a model that may classify by that."""
     members: dict[str, list[bytes]] = {}
     for query, key, group in zip(queries, keys, groups, strict=True):
         if isinstance(query, Classify):
@@ -94,27 +94,35 @@ def _gold_text(kind: str, names: tuple[str, ...], labels: tuple[str, ...]) -> st
     return f"{kind!a}, {names!a}, {sorted(labels)!a}"
 
 
+class _Hashed(NamedTuple):
+    """A list of examples and its two hashes. Holding the list keeps its id from being used again."""
+
+    examples: Sequence[Example]
+    fingerprint: str
+    whole: str
+
+
 class DataHashes:
     """The hashes of lists of examples. Several keys need those of one list, so each is computed once."""
 
     def __init__(self) -> None:
-        # Holding a list keeps its id from being used again.
-        self._known: dict[int, tuple[Sequence[Example], str, str]] = {}
+        self._known: dict[int, _Hashed] = {}
 
     def fingerprint(self, examples: Sequence[Example]) -> str:
         """The examples' `data_fingerprint`."""
-        return self._hashes(examples)[1]
+        return self._hashed(examples).fingerprint
 
     def whole(self, examples: Sequence[Example]) -> str:
         """A hash of all that a prompter can see of them, which includes the labels' wording and the documents."""
-        return self._hashes(examples)[2]
+        return self._hashed(examples).whole
 
-    def _hashes(self, examples: Sequence[Example]) -> tuple[Sequence[Example], str, str]:
+    def _hashed(self, examples: Sequence[Example]) -> _Hashed:
         if id(examples) not in self._known:
             fingerprint = data_fingerprint(examples)
             spaces = {id(example.space): example.space for example in examples}
             wordings = list(dict.fromkeys(map(repr, spaces.values())))
-            self._known[id(examples)] = (examples, fingerprint, digest(fingerprint, wordings, documents_of(examples)))
+            whole = digest(fingerprint, wordings, documents_of(examples))
+            self._known[id(examples)] = _Hashed(examples, fingerprint, whole)
         return self._known[id(examples)]
 
 
@@ -153,7 +161,7 @@ def _wording(plan: "Plan") -> list[Any]:
 
 
 def answers_key(model: Model, weights: str) -> Key:
-    """Names the file of a model's cached answers. `weights` tells one training of it from another."""
+    """The name of the file of a model's cached answers. `weights` tells one training of it from another."""
     identity = model.identity
 
     def former() -> str:
@@ -166,7 +174,7 @@ def answers_key(model: Model, weights: str) -> Key:
 
 @in_bulk()
 def checkpoint_key(plan: "Plan", model: Model, data: "FitData") -> Key:
-    """Names a checkpoint's folder. It leaves out the task's name, so tasks that fit on the same data share one."""
+    """The name of a checkpoint's folder. It leaves out the task's name, so tasks with the same data share one."""
     card = plan.data.card
     identity = model.identity
     prompter = plan.prompter.identity
@@ -272,7 +280,7 @@ def _former_options(options: Options, *effects: Effect) -> dict[str, Any]:
 
 
 def _if_it_meant_the_same(former: Callable[[], str], model: Model) -> Callable[[], str] | None:
-    """A former key lacked the model's argument, so it is safe only where the fingerprint shows that."""
+    """The former key, if it is safe to use. It lacked the model's argument, so the fingerprint must show that."""
     argument = model.identity.argument
     fingerprint = model.fingerprint() or {}
     if argument and argument not in [*fingerprint, *map(str, fingerprint.values())]:

@@ -28,12 +28,12 @@ class Plan:
     data: TaskData
     prompter: Built[Prompter]
     model: Built[Model] | None
-    """Absent only when prompts are shown for no model in particular."""
+    """The model is `None` only when prompts are shown for no model in particular."""
     options: Mapping[str, Any]
-    """Those that the card or the user set, with dotted keys."""
+    """The options that the card or the user set, with dotted keys."""
     set_by_card: Mapping[str, Any]
     context: Context = field(repr=False)
-    """What the prompter was built with."""
+    """The context that the prompter was built with."""
 
     @property
     def split(self) -> str:

@@ -55,7 +55,8 @@ def make_plan(
     if isinstance(data.built.value, Suite):
         raise IsSuite(f"{data.card.name} is a suite of several tasks, and this needs one. `run_suite` runs them all.")
 
-    if data.card.usual_limit and not (request.model or request.prompter or request.limit or request.sample):
+    is_bare = not (request.model or request.prompter or request.limit or request.sample)
+    if data.card.usual_limit and is_bare:
         request = request.model_copy(update={"limit": data.card.usual_limit})
     prompter_name, model_name = _choose_names(request, data, given, shelf, modelless=modelless)
     presets = _presets(request, data, prompter_name, model_name)

@@ -19,6 +19,7 @@ from bench_harness._util.progress import progress
 
 QUERIES_AT_ONCE = 16_384
 MAX_ROUNDS = 100
+ENDLESS = f"the prompter was still asking follow-up queries after {MAX_ROUNDS} rounds."
 
 
 @dataclass(kw_only=True, slots=True)
@@ -141,10 +142,11 @@ def _converse(chunk: list[Exchange], prompter: Prompter, asker: Asker, advance: 
         for exchange in active:
             exchange.queries += prompter.follow_up(exchange.item, exchange.queries, exchange.answers)
         active = [exchange for exchange in active if exchange.waiting]
-    raise UserError(f"the prompter was still asking follow-up queries after {MAX_ROUNDS} rounds.")
+    raise UserError(ENDLESS)
 
 
 def _advance_by(advance: Callable[..., None], examples_per_query: float, queries: int, *, cached: bool = False) -> None:
+    """Advance a bar that counts examples by the share that these queries are of them."""
     advance(queries * examples_per_query, cached=cached)
 
 

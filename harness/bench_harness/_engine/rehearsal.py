@@ -5,7 +5,7 @@ from typing import Any
 from bench_harness._api.data import Example
 from bench_harness._api.prompter import Prompter
 from bench_harness._api.queries import LOG_ZERO, Annotate, Answer, Choose, Classify, Likelihood, Query
-from bench_harness._engine.predicting import MAX_ROUNDS, Exchange
+from bench_harness._engine.predicting import ENDLESS, MAX_ROUNDS, Exchange
 from bench_harness._util.errors import UserError
 
 UNKNOWN_REPLY = "(the model's reply)"
@@ -43,4 +43,4 @@ def rehearse(prompter: Prompter, example: Example, exchange: Exchange) -> None:
             return
         exchange.answers += [ideal_answer(query, target_of(prompter, example, query)) for query in exchange.waiting]
         exchange.queries += prompter.follow_up(exchange.item, exchange.queries, exchange.answers)
-    raise UserError(f"the prompter was still asking follow-up queries after {MAX_ROUNDS} rounds.")
+    raise UserError(ENDLESS)

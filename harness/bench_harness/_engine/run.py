@@ -120,7 +120,9 @@ def execute(plan: Plan) -> Run:
     transcript = Transcript(keeps_queries=prompter.keeps_queries)
 
     with TemporaryDirectory() as scratch, ExitStack() as claims:
-        training = Fitter(plan, data, Path(scratch), claims).fit(model)[1] if plan.fits else {}
+        training: dict[str, Any] = {}
+        if plan.fits:
+            _, training = Fitter(plan, data, Path(scratch), claims).fit(model)
         fitted = time.monotonic()
         with open_cache(model, plan.model.name, weights=training.get("weights", ""), enabled=request.cache) as cache:
             threshold = _threshold(plan, data.tune, Asker(model, cache), picker)
@@ -134,6 +136,9 @@ def execute(plan: Plan) -> Run:
         plan.examples, readings, threshold=threshold, at_least_one=plan.decision.at_least_one
     )
 
+    if data.tuned_on:
+        training["tuned_on"] = data.tuned_on
+    used_threshold = plan.cuts_scores and any(map(depends_on_threshold, readings))
     system = keys.system_key(plan)
     provenance = Provenance(
         name=request.name,
@@ -143,7 +148,7 @@ def execute(plan: Plan) -> Run:
         shots=plan.shot_count,
         seed=request.seed,
         trained=plan.fits,
-        threshold=threshold if plan.cuts_scores and any(map(depends_on_threshold, readings)) else None,
+        threshold=threshold if used_threshold else None,
         system_fingerprint=system,
         former_fingerprint=keys.former_system_key(plan),
         cell_key=keys.cell_key(plan, system, data, definitions(plan.metrics)),
@@ -153,7 +158,7 @@ def execute(plan: Plan) -> Run:
         invoked=Invoked.to_run(plan),
         counts=asker.counts,
         model_facts={**model.describe(), "processes": model.processes.size},
-        training={**training, "tuned_on": data.tuned_on} if data.tuned_on else training,
+        training=training,
         timings={"prepare": round(fitted - started, 3), "answer": round(time.monotonic() - fitted, 3)},
     )
     components: dict[str, Any] = {"prompter": plan.prompter, "model": plan.model}

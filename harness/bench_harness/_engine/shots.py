@@ -80,9 +80,8 @@ class ShotPicker:
         self, item: Item, question: int, nearest: list[int] | None, *, balance_on: str | None = None
     ) -> list[Example]:
         if self._options.method not in ("fixed", "balanced"):
-            return self._draw(
-                item, question, nearest, balance_on, seeded(self._seed, "shots", balance_on or "", item.id)
-            )
+            rng = seeded(self._seed, "shots", balance_on or "", item.id)
+            return self._draw(item, question, nearest, balance_on, rng)
         # Items get the same shots unless the pool holds their group or their question.
         key = (balance_on, *(part for part in (item.group, question) if part in self._known))
         if key not in self._shared:
@@ -93,6 +92,8 @@ class ShotPicker:
     def _draw(
         self, item: Item, question: int, nearest: list[int] | None, balance_on: str | None, rng: Random
     ) -> list[Example]:
+        """Take shots from each class in turn. `nearest` has the pool's positions by their distance from the item."""
+
         def may_serve(position: int) -> bool:
             return self._pool[position].group != item.group and self._questions[position] != question
 

@@ -79,7 +79,7 @@ class TaskData:
         return f"{self.unlabelled[reference]:,} examples of {reference} have no label, and are left out."
 
     def _task(self, name: str) -> Task:
-        """Another task gets those of this one's options that it has too."""
+        """This task, or another by its name. Another gets those of this one's options that it declares too."""
         if name in ("", self.card.name):
             return self.built.value
         known = self.context.registry.resolve("task", name)[0].component.options.model_fields

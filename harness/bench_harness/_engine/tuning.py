@@ -32,7 +32,7 @@ def best_threshold(examples: Sequence[Example], readings: Sequence[Reading], *, 
         hits += is_gold
         predicted += 1
         is_last = i + 1 == len(cells)
-        below = -score if is_last else cells[i + 1][0]
+        below = -score if is_last else cells[i + 1][0]  # Past the lowest score, the threshold comes out as 0.
         f1 = 2 * hits / (gold + predicted)
         if (below < score or is_last) and f1 > best_f1:
             best_f1 = f1
@@ -61,7 +61,8 @@ def threshold_for(
         return tried[threshold]
 
     candidates = _candidates(readings)
-    while (step := len(candidates) // THRESHOLDS_IN_A_ROUND) > 1:
+    while len(candidates) >= 2 * THRESHOLDS_IN_A_ROUND:
+        step = len(candidates) // THRESHOLDS_IN_A_ROUND
         positions = [*range(0, len(candidates), step), len(candidates) - 1]
         best = max(positions, key=lambda position: value_at(candidates[position]))
         candidates = candidates[max(0, best - step) : best + step + 1]

@@ -33,7 +33,7 @@ class Built(Generic[T]):
 
     @property
     def name(self) -> str:
-        """As the user would type it, but with no absolute path."""
+        """The component's name as the user would type it, but with no absolute path."""
         component = self.entry.component
         if not self.argument:
             return component.name
@@ -48,7 +48,7 @@ class Built(Generic[T]):
 
     @property
     def identity(self) -> Identity:
-        """What keys hold of it."""
+        """What the keys of stored work hold of this component."""
         return Identity(
             component=self.entry.component.name,
             version=self.entry.revision,
@@ -87,7 +87,7 @@ class Context:
     seed: int = 0
     """For prompters: the run's seed."""
     task_card: Card | None = None
-    """For prompters: see `card`."""
+    """For prompters: the card of the task. Read it as `card`, which is never `None`."""
     own_task: Task | None = None
     """For a prompter that comes with its task and needs more than the card: the task. It must not read the gold."""
     wrapped: Prompter | None = None

@@ -72,7 +72,8 @@ class Registry:
         self._warnings: set[str] = set()
         self.files = tuple(dict.fromkeys(map(Path, files)))
         self.disabled = tuple(dict.fromkeys(disabled))
-        self._load_installed(off={*self.disabled, *filter(None, os.environ.get("BENCH_DISABLE", "").split(","))})
+        disabled_by_variable = filter(None, os.environ.get("BENCH_DISABLE", "").split(","))
+        self._load_installed(off={*self.disabled, *disabled_by_variable})
         for path in self.files:
             self._load_file(path)
         names = {name for plugin in self.plugins for name in (plugin.name, plugin.distribution)}
@@ -125,19 +126,19 @@ class Registry:
 
     def entry(self, kind: str, name: str) -> Entry:
         """The component of this name. It is a `UserError` if no plugin offers it, or several do."""
-        claims = self._entries[kind].get(name)
-        if not claims:
+        offers = self._entries[kind].get(name)
+        if not offers:
             raise unknown(kind, name, self.names(kind))
-        older = [claim for claim in claims if not claim.component.since]
-        if len(claims) > 1 and len(older) == 1:
+        if len(offers) == 1:
+            return offers[0]
+        older = [offer for offer in offers if not offer.component.since]
+        if len(older) == 1:
             self._warn_once(
                 f"the {kind} '{name}' is that of {older[0].plugin.distribution}, which hides the built-in one."
             )
             return older[0]
-        if len(claims) > 1:
-            owners = " and ".join(f"'{claim.plugin.name}' ({claim.plugin.distribution})" for claim in claims)
-            raise UserError(f"the {kind} '{name}' is claimed by {owners}. Turn one off with --disable NAME.")
-        return claims[0]
+        owners = " and ".join(f"'{offer.plugin.name}' ({offer.plugin.distribution})" for offer in offers)
+        raise UserError(f"the {kind} '{name}' is claimed by {owners}. Turn one off with --disable NAME.")
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warnings:
@@ -164,7 +165,8 @@ class Registry:
             return None
         claimants = [component.name for component in components if component.claims and component.claims(name)]
         if len(claimants) > 1:
-            raise UserError(f"'{name}' could be {' or '.join(f'{x}:{name}' for x in claimants)}. Write which.")
+            readings = " or ".join(f"{claimant}:{name}" for claimant in claimants)
+            raise UserError(f"'{name}' could be {readings}. Write which.")
         return claimants[0] if claimants else None
 
 

@@ -23,11 +23,11 @@ class Found(Generic[T]):
     """What a reply says, or why it is invalid."""
 
     value: T | None = None
-    """`None` if the reply is invalid."""
+    """What the reply says, or `None` if it is invalid."""
     cause: str = ""
     """Why it is invalid: `empty`, `no answer`, `ambiguous`, `negated`, `cut off`, or the answer's own `failure`."""
     rest: str = ""
-    """From `find_labels`: what else the reply says, with a comma in the place of each label."""
+    """What else the reply says, with a comma in the place of each label. Only `find_labels` sets this."""
 
     @property
     def valid(self) -> bool:

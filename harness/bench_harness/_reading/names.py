@@ -16,7 +16,7 @@ class Hit:
     """Tokens `start` up to `end` of a reply, which name a label."""
 
     names: frozenset[str]
-    """More than one, if labels are written alike."""
+    """The labels that these tokens can name. There are several if labels are written alike."""
     start: int
     end: int
     is_key: bool = False
@@ -74,9 +74,10 @@ class Names:
     def whole(self, text: str) -> set[str]:
         """The labels that the whole text stands for, with as little taken off it as will do."""
         for layer in unwrappings(tidy(text)):
-            names = self._exact.get(layer) or self._folded.get(fold(layer), set())
-            if names := names | self._keys.get(fold(layer), set()):
-                return names
+            named = self._exact.get(layer) or self._folded.get(fold(layer), set())
+            keyed = self._keys.get(fold(layer), set())
+            if named or keyed:
+                return named | keyed
         return set()
 
     def hits(self, reply: Reply) -> list[Hit]:
@@ -84,7 +85,10 @@ class Names:
         hits: list[Hit] = []
         for start in range(len(reply.words)):
             hit = self._longest_at(reply, start)
-            if hit and not (hits and hit.end <= hits[-1].end) and not _is_everyday_word(reply, hit):
+            if hit is None:
+                continue
+            is_inside_the_last = bool(hits) and hit.end <= hits[-1].end
+            if not is_inside_the_last and not _is_everyday_word(reply, hit):
                 hits.append(hit)
         return hits
 

@@ -179,7 +179,10 @@ def _is_a_letter(text: str) -> bool:
 def _index(labels: tuple[Label, ...], keys: tuple[tuple[str, str], ...]) -> Names:
     own = [(spelling, label.name) for label in labels for spelling in (label.name, label.phrase)]
     synonyms = [(synonym, label.name) for label in labels for synonym in label.synonyms]
-    without_article = [(spelling[4:], name) for spelling, name in own + synonyms if spelling.lower().startswith("the ")]
+    without_article = []
+    for spelling, name in own + synonyms:
+        if spelling.lower().startswith("the "):
+            without_article.append((spelling[len("the ") :], name))
     return Names([own, synonyms, without_article, _other_truth_words(own)], keys)
 
 

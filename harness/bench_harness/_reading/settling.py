@@ -1,6 +1,6 @@
 """Which of the labels that a reply names is its answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from bench_harness._reading import words
@@ -29,9 +29,12 @@ def settle(reply: Reply, hits: Sequence[Hit]) -> Found[str]:
     if not chosen and _declares_something_else(reply, affirmed[-1]):
         return Found(cause=NO_ANSWER)
     names = _names(chosen or standing)
-    last_word = [hit for hit in hits if hit.names == names][-1:]
-    if len(names) > 1 or (not chosen and stance[last_word[0]] == "denied"):
+    if len(names) > 1:
         return Found(cause=AMBIGUOUS)
+    if not chosen:
+        last_naming = [hit for hit in hits if hit.names == names][-1]
+        if stance[last_naming] == "denied":
+            return Found(cause=AMBIGUOUS)
     return Found(value=names.pop())
 
 
@@ -80,8 +83,10 @@ def _declared(reply: Reply, runs: Sequence[list[Hit]]) -> list[Hit]:
     """The hits that the strongest kind of declaration points at, with any that rival them."""
     if final := [hit for run in runs if _is_final(reply, run) for hit in run]:
         return final
-    tests: list[Callable[[Reply, list[Hit]], bool]] = [_is_called_the_answer, _is_the_conclusion]
-    declared = [hit for run in runs if any(test(reply, run) for test in tests) for hit in run]
+    declared: list[Hit] = []
+    for run in runs:
+        if _is_called_the_answer(reply, run) or _is_the_conclusion(reply, run):
+            declared += run
     if not declared:
         return []
     if words.RETRACTIONS.intersection(reply.words[declared[-1].end :]):

@@ -46,7 +46,10 @@ def _continues(reply: Reply, first: Hit, second: Hit) -> bool:
 
 
 def _stance(reply: Reply, hit: Hit, earliest: int) -> Stance:
-    """Words before `earliest` are about an earlier hit, or are a part of it, as the "not" of "not_entailment" is."""
+    """The reply's stance on one hit, from the words around it.
+
+    Words before `earliest` are about an earlier hit, or are a part of it, as the "not" of "not_entailment" is.
+    """
     clause = reply.spelt(_clause_start(reply, hit, earliest), hit.start)
     after = reply.after(hit)
     doubts = len(words.DOUBTED_BEFORE.findall(clause))

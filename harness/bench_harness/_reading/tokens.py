@@ -54,7 +54,7 @@ class Token:
     """Characters `start` to `end` of a tidied text."""
 
     text: str
-    """Without case. A number is in its shortest form."""
+    """The token without its case. A number is in its shortest form."""
     kind: Kind
     start: int
     end: int

@@ -41,8 +41,8 @@ def measure(
 
     Args:
         outcomes: What to measure.
-        metrics: One that needs scores is skipped if there are none.
-        resamples: How many to draw. With none, there are no intervals.
+        metrics: The metrics. One that needs scores is skipped if the predictions have none.
+        resamples: How many resamples to draw. With none, there are no intervals.
         among: The groups to draw from, if these are more than the outcomes' own. Parts of a run that are measured
             among the same groups get paired resamples.
     """

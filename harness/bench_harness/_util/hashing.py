@@ -33,7 +33,7 @@ def digest_folder(folder: Path, *, ignore: Collection[str] = ()) -> str:
 
 @cache
 def _hash_file(path: Path, state: tuple[int, ...]) -> str:
-    """Weights can take minutes to hash, so a file is read again only when its `state` has changed."""
+    """A file's hash. Weights can take minutes, so a file is read again only when its `state` has changed."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,4 +1,4 @@
-"""Making millions of small objects quickly."""
+"""Keeping Python's collector of cycles from slowing work that makes millions of small objects."""
 
 import atexit
 import gc
@@ -37,7 +37,7 @@ def rare_full_collections() -> Iterator[None]:
 
 @contextmanager
 def short_lived() -> Iterator[None]:
-    """For a command that runs no model and then exits. Collecting, now or at exit, would take a sixth of its time."""
+    """Collect nothing, now or at exit, in a command that runs no model. Collecting would take a sixth of its time."""
     atexit.register(gc.freeze)
     with in_bulk():
         yield

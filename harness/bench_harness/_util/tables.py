@@ -86,7 +86,7 @@ class Table:
         return matches[0] if matches else None
 
     def column(self, name: str) -> str:
-        """As `find`, but it must be there."""
+        """The column that `find` gives. It is a `UserError` if there is none."""
         found = self.find(name)
         if found is None:
             raise unknown("column", name, self.columns, where=self.source)
@@ -107,7 +107,10 @@ class Table:
         table = self
         for name in names:
             head, *steps = name.split(".")
-            if not steps or table.find(name) or not (column := table.find(head)):
+            if not steps or table.find(name):
+                continue
+            column = table.find(head)
+            if not column:
                 continue
             cells = [_inside(cell, steps) for cell in table.cells(column)]
             if any(cell is not _ABSENT for cell in cells):
@@ -204,6 +207,7 @@ def _from_grid(grid: Grid) -> Table:
             raise UserError(f"{grid.source}, {grid.unit} {line}: the header is repeated. Delete this row.")
         lines.append(line)
         all_cells += cells
+    # The cells lie row after row, so a column is every `width`th of them.
     columns = {name: list(map(str.strip, all_cells[place::width])) for place, name in enumerate(header)}
     rows = _RowsByColumn(lines, columns)
     return Table(source=grid.source, columns=list(filter(None, header)), rows=rows, unit=grid.unit)

@@ -6,12 +6,21 @@ import re
 from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
-_LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}", **{c: f"\\{c}" for c in "&%$#_{}"}}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+}
 
 
 def printable(text: object) -> str:
-    """With control characters spelt out, so that none can steer a terminal."""
+    """The text with its control characters spelt out, so that none can steer a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
@@ -21,7 +30,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """The rows as CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
 
     def cell(value: object) -> object:
         if not isinstance(value, str):
@@ -37,9 +46,14 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
 
 def markdown(text: str) -> str:
     """Text on one line, with all that Markdown would read as markup escaped."""
-    return re.sub(r"([\\`*_\[\]<>|&~$#!{}])", r"\\\1", " ".join(printable(text).split()))
+    return re.sub(r"([\\`*_\[\]<>|&~$#!{}])", r"\\\1", _on_one_line(text))
 
 
 def latex(text: str) -> str:
     """Text on one line, with all that LaTeX would read as markup escaped."""
-    return "".join(_LATEX.get(c, c) for c in " ".join(printable(text).split())).replace("–", "--")
+    escaped = "".join(_LATEX.get(character, character) for character in _on_one_line(text))
+    return escaped.replace("–", "--")
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(printable(text).split())

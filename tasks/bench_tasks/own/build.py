@@ -10,7 +10,7 @@ from bench_tasks.own.rows import RowTask
 
 
 def from_card(options: CardOptions, context: Context) -> Task:
-    """A card with `inputs` has an example in each row. One without has documents, as pairs or as clusters."""
+    """The task of a card: rows of a table if it has `inputs`, and otherwise documents, as pairs or as clusters."""
     if context.sample:
         raise UserError("--sample is for the built-in tasks. To try a part of your own data, use --limit.")
     path = Path(context.argument).expanduser()

@@ -157,7 +157,7 @@ class OwnCard(Record):
 
 
 def _as_list(value: Any) -> Any:
-    """A list may be typed as `a, b`."""
+    """A value that was typed as `a, b`, as a list. Any other value is left as it is."""
     if isinstance(value, str):
         return [word.strip() for word in value.split(",")]
     return value
@@ -171,13 +171,13 @@ def _under_our_names(by_split: Mapping[str, T]) -> dict[str, T]:
 
 
 def field_name(column: str) -> str:
-    """`Review text` is `review_text` in prompts and slices."""
+    """A column's name as prompts and slices write it: `Review text` is `review_text`."""
     name = re.sub(r"\W+", "_", composed(column.strip())).strip("_").casefold()
     return name if name.isidentifier() else f"_{name}"
 
 
 def composed(text: str) -> str:
-    """With each accent joined to its letter. macOS may store the two apart, and a model would see another text."""
+    """The text with each accent joined to its letter. macOS may store them apart, which a model reads otherwise."""
     return unicodedata.normalize("NFC", text)
 
 

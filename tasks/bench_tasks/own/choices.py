@@ -30,7 +30,7 @@ class _Question(NamedTuple):
 
 
 class ChoiceGold:
-    """Reads every row in the same way, which must fit them all. `numbers` has those of a dataset's classes."""
+    """Reads every row in one way, which must fit them all. `numbers` has the number of each class of a dataset."""
 
     def __init__(self, own: OwnCard, column: LabelColumn, card_path: str, numbers: Mapping[str, int]) -> None:
         self._numbers = numbers
@@ -55,7 +55,8 @@ class ChoiceGold:
         self.space = LabelSpace(kind="choices")
         self.spellings: dict[str, Any] = {}
         self.remarks = [f"The column '{own.label}' is read as {WAYS[self._way]}."]
-        if fewer := [x for x in everything if len(set(x.choices) - {""}) < len(x.choices)]:
+        fewer = [question for question in everything if len(set(question.choices) - {""}) < len(question.choices)]
+        if fewer:
             first = PurePath(fewer[0].where).name  # A run is published, so it holds no whole path.
             self.remarks.append(
                 f"{len(fewer):,} rows have an empty or a repeated choice, which is left out, as in {first}."

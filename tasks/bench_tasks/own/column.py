@@ -35,7 +35,8 @@ class LabelColumn:
         self.typed: dict[str, Any] = {}
         """The cells that the data holds as a number or a truth value, by their text."""
         self._tables = tables
-        self._listed = {LabelReader.key(word) for x in own.labels for word in (x.name, x.phrase, *x.synonyms)}
+        words = [word for label in own.labels for word in (label.name, label.phrase, *label.synonyms)]
+        self._listed = set(map(LabelReader.key, words))
         self._check_present()
         self.cells = {split: list(self._cells_of(split)) for split in tables}
 
@@ -77,7 +78,7 @@ class LabelColumn:
                     )
 
     def _remark_on_constant_splits(self) -> None:
-        """A hidden test set may have one ordinary label in every row."""
+        """Remark on a split with one label in every row, since some hidden test sets are filled in that way."""
         for split, counts in self._labelled.items():
             if len(counts) == 1 and counts.total() >= 5 and len(self.counts) > 1:
                 self.remarks.append(
@@ -86,7 +87,7 @@ class LabelColumn:
                 )
 
     def _check_present(self) -> None:
-        """Only a whole split may lack the column, and only if another has it."""
+        """Refuse a table that lacks the column, unless its whole split does and another split has it."""
         present = {split: any(table.find(self.name) for table in tables) for split, tables in self._tables.items()}
         for split, tables in self._tables.items():
             if present[split] or not any(present.values()):
@@ -151,16 +152,13 @@ class LabelColumn:
         return f"{rows.capitalize()} has no column '{self.name}'."
 
     def _settle_minus_one(self) -> None:
-        """-1 marks a row without a label, unless it is a point on a scale such as -1, 0, 1."""
+        """Take -1 to mark a row without a label, unless it is a point on a scale such as -1, 0, 1."""
         minus_ones = {cell for cell in self.counts if _key(cell) == "-1"}
         others = {_key(cell) for cell in self.counts if cell not in minus_ones}
         if not minus_ones or "-1" in self._listed:
             return
         count = sum(self.counts[cell] for cell in minus_ones)
-        is_on_a_scale = len(others) < 2 and others <= {"0", "1"}
-        is_on_a_scale |= any(re.fullmatch(r"-\d+(\.\d+)?", key) for key in others)
-        is_on_a_scale |= others == {"0", "1"} and count > FEW * self.counts.total()
-        if is_on_a_scale and not self._listed:
+        if not self._listed and _is_on_a_scale(others, share=count / self.counts.total()):
             self.remarks.append("-1 is taken for a label. If it marks rows without one, write unlabelled: [-1].")
             return
         self.remarks.append(f"-1 is taken to mark {count:,} rows without a label. If it is a label, list `labels`.")
@@ -170,6 +168,14 @@ class LabelColumn:
     def _leave_out(self, cells: set[Cell]) -> None:
         for cell in cells:
             del self.counts[cell]
+
+
+def _is_on_a_scale(others: set[str], *, share: float) -> bool:
+    """Whether -1 is a label like the others, given those and the share of the rows that it is in."""
+    if others == {"0", "1"}:
+        return share > FEW
+    has_other_negatives = any(re.fullmatch(r"-\d+(\.\d+)?", key) for key in others)
+    return has_other_negatives or others <= {"0", "1"}
 
 
 def _key(cell: Cell) -> str:

@@ -14,6 +14,7 @@ from bench_tasks.coref.pairs import Annotated
 from bench_tasks.coref.tasks import ClusterTask, PairTask, with_defaults
 from bench_tasks.own import CardOptions
 from bench_tasks.own.card import OwnCard, split_groups
+from bench_tasks.own.files import WHOLE
 
 _TUNED_MODELS = ("logreg", "streamline", "e2e-coref", "pair-features")
 
@@ -83,8 +84,8 @@ class _Corpus:
                 first = documents.setdefault(raw.name, raw)
                 if first is not raw:
                     raise UserError(f"{raw.where}: the document '{raw.name}' is repeated. It is also at {first.where}.")
-        if "" in files:
-            split_of = split_groups(documents, seed, some(map(str, files[""]), 2))
+        if WHOLE in files:
+            split_of = split_groups(documents, seed, some(map(str, files[WHOLE]), 2))
             self.splits = {
                 split: [raw for raw in documents.values() if split_of[raw.name] == split]
                 for split in ("train", "dev", "test")

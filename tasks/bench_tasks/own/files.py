@@ -39,7 +39,10 @@ def _expand(places: Places, folder: Path, endings: Sequence[str]) -> list[Path]:
 
 
 def _files_at(place: str, folder: Path, endings: Sequence[str]) -> list[Path]:
-    """A path that exists is never taken for a glob. One that is missing is left for its reader to report."""
+    """The files that a path, a folder or a glob names.
+
+    A path that exists is never taken for a glob. One that is missing is left for its reader to report.
+    """
     pattern = Path(place).expanduser()
     path = folder / pattern
     if path.is_dir():
@@ -64,7 +67,7 @@ def _matches(pattern: str, folder: Path) -> list[Path]:
 
 
 def _by_name(files: Sequence[Path]) -> dict[str, list[Path]]:
-    """Files that are named for splits keep those, since pooling them would put the test data into training."""
+    """The files by the splits that they are named for, since pooling them would put the test data into training."""
     splits = {file: _split_named_by(file) for file in files}
     if len(set(splits.values())) == 1:
         return {WHOLE: list(files)}

@@ -15,6 +15,8 @@ MOSTLY_DIFFERENT = 0.6
 """A column is taken for free text if it has more different values than this for each row."""
 
 _SEPARATOR = re.compile(r"[,;|]|^\[.*\]$")
+_JOINING_MARK = re.compile(r"(?<=[^\W\d])([ _-](?=\w)|\.$)")
+"""A space, a hyphen or an underscore after a letter, or a last full stop. Names that differ only so may be one."""
 
 
 class Gold(NamedTuple):
@@ -144,11 +146,13 @@ class FixedGold:
         counts = self._column.counts
         if space.kind == "text":
             reading = "free text"
-            if several := sum(counts[cell] for cell, gold in self._meanings.items() if len(gold.labels or ()) > 1):
+            several = sum(counts[cell] for cell, gold in self._meanings.items() if len(gold.labels or ()) > 1)
+            if several:
                 reading += f", with several right answers in {several:,} rows"
         elif space.kind == "binary":
-            written = self._written
-            reading = f"yes ({some(written.get(space.names[0], ['yes']))}) or no ({some(written.get('', ['no']))})"
+            yes = some(self._written.get(space.names[0], ["yes"]))
+            no = some(self._written.get("", ["no"]))
+            reading = f"yes ({yes}) or no ({no})"
         else:
             amount = "one" if space.exclusive else "any"
             order = ", by position" if self._by_position else ""
@@ -169,7 +173,7 @@ class FixedGold:
             return
         alike: dict[str, list[str]] = {}
         for name in self.space.names:
-            alike.setdefault(re.sub(r"(?<=[^\W\d])([ _-](?=\w)|\.$)", "", name.casefold()), []).append(name)
+            alike.setdefault(_JOINING_MARK.sub("", name.casefold()), []).append(name)
             if LabelReader.key(name) in ("na", "n/a", "null", "?", "-"):
                 yield f"'{name}' is taken for a label. If it marks rows without one, write unlabelled: ['{name}']."
         rows = {name: seen.total() for name, seen in self._written.items()}
@@ -250,11 +254,11 @@ def _answers(cell: Cell) -> tuple[str, ...]:
 
 
 def _commonest(spellings: Counter[str]) -> str:
-    """On a tie, the one in lower case."""
+    """The commonest spelling or, on a tie, the one in lower case."""
     return max(spellings, key=lambda spelling: (spellings[spelling], spelling))
 
 
 def with_frequencies(space: LabelSpace, labels: Counter[str]) -> LabelSpace:
-    """Each label tagged with its count in training, for the slices by frequency."""
+    """The space with each label tagged with its count in training, for the slices by frequency."""
     tagged = [replace(label, tags={"frequency": str(labels[label.name]), **label.tags}) for label in space.labels]
     return replace(space, labels=tuple(tagged))

@@ -23,7 +23,7 @@ ENDINGS = (*_TEXT_ENDINGS, *(f"{ending}.gz" for ending in _TEXT_ENDINGS), ".parq
 
 
 class RowTask(Task):
-    """All splits are read at once, since one reading of the label's column must hold for them all."""
+    """A task with an example in each row. All splits are read at once, so that their labels are read in one way."""
 
     def __init__(self, own: OwnCard, path: Path, options: CardOptions) -> None:
         dataset = read_dataset(own, path.parent) if own.is_on_hub else _read_files(own, path)

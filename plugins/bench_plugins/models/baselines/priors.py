@@ -14,6 +14,9 @@ from bench_harness import Answer, Classify, Context, LabelSpace, Model, Options,
 from bench_plugins.models.baselines.checkpoints import read_json, reading
 from bench_plugins.models.baselines.options import RandomOptions
 
+_LEAST_RATES = {"binary": 0.5, "many-of": 0.0}
+"""For the kinds of label that may be absent, the rate above which `Majority` gives one."""
+
 
 class _Prior(Model):
     """Knows how often each label is right. Per-row choices count by position, and free text by the whole answer."""
@@ -52,7 +55,7 @@ class _Prior(Model):
 
 
 class Majority(_Prior):
-    """Of many-of labels it gives the most frequent, since the most frequent answer for each is mostly no."""
+    """Gives the most frequent label. It gives one of many-of labels too, where the usual answer for each is no."""
 
     traits = _Prior.traits | {"closed-labels"}
 
@@ -62,8 +65,7 @@ class Majority(_Prior):
             rates = self._rates_in(space)
             scores = dict.fromkeys(space.names, 0.0)
             top = max(rates, key=rates.__getitem__)
-            least = {"binary": 0.5, "many-of": 0.0}.get(space.kind)
-            if least is None or rates[top] > least:
+            if space.kind not in _LEAST_RATES or rates[top] > _LEAST_RATES[space.kind]:
                 scores[top] = 1.0
             answer = Answer(scores=scores)
             for position in positions:

@@ -38,7 +38,7 @@ class _Scored:
     """The options' log-probabilities after one prompt, in each way that they are scored."""
 
     chosen: Sequence[float | None]
-    """In the way that decides."""
+    """The log-probabilities as they are scored for the decision."""
     parts: dict[str, Sequence[float | None]]
     cause: str
 

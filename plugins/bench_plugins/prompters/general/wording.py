@@ -65,8 +65,10 @@ class Wording:
         values: dict[str, object] = {"labels": phrases, "choices": phrases, "blank": _BLANK}
         values["label"] = label.phrase if label else None
         if self._shows_letters:
-            values["letters"] = letters = _letters(item)
-            values["lettered"] = "\n".join(f"{x}. {phrase}" for x, phrase in zip(letters, phrases, strict=True))
+            letters = _letters(item)
+            lines = [f"{letter}. {phrase}" for letter, phrase in zip(letters, phrases, strict=True)]
+            values["letters"] = letters
+            values["lettered"] = "\n".join(lines)
         for name, value in item.inputs.items():
             values[name] = str(value) if isinstance(value, Mention) else value
         return self._template.render(values)
