@@ -42,8 +42,9 @@ def test_queries_share_a_key_exactly_when_they_ask_the_same(queries):
 
 
 def test_the_time_left_ignores_loading_and_cached_answers(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=iter([0, 500, 560]).__next__))
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=iter([0, 1, 500, 560]).__next__))
     with progress.progress("answering", total=100) as bar:
-        bar.update(70)
+        bar.update(60, cached=True)
         bar.update(10)
-    assert capsys.readouterr().err == "answering: 80%, 0:02:00 left\n"
+        bar.update(10)
+    assert capsys.readouterr().err == "answering: 70%\nanswering: 80%, 0:02:00 left\n"
