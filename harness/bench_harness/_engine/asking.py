@@ -43,7 +43,11 @@ class Asker:
 
     def ask(self, queries: Sequence[Query], groups: Sequence[str], advance: Callable[..., None]) -> list[Answer]:
         """An answer for each query, whose group is in `groups`. `advance` is told of each as it comes."""
-        keys, cached = self.look_up(queries, groups)
+        keys: list[bytes] = []
+        cached: dict[int, Answer] = {}
+        # Keys serve the cache and find repeats, and no `Classify` query counts as a repeat.
+        if self._cache is not None or not all(isinstance(query, Classify) for query in queries):
+            keys, cached = self.look_up(queries, groups)
         answers = self._model.processes.broadcast(cached)
         self.counts.update(queries=len(queries), cached=len(answers))
         advance(len(answers), cached=True)
@@ -62,12 +66,7 @@ class Asker:
         return [answers[i] for i in range(len(queries))]
 
     def look_up(self, queries: Sequence[Query], groups: Sequence[str]) -> tuple[list[bytes], dict[int, Answer]]:
-        """The queries' keys, where any are needed, and the cached answers by position.
-
-        A group is classified whole, or not at all.
-        """
-        if self._cache is None and all(isinstance(query, Classify) for query in queries):
-            return [], {}
+        """The queries' keys, and the cached answers by position. A group is classified whole, or not at all."""
         alone = query_keys(queries)
         if self._cache is None:
             return alone, {}
