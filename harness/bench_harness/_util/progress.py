@@ -52,6 +52,12 @@ class Bar:
             _display().start()
             self._row = _display().add_task(self.title, total=total or None, state="")
 
+    def reset(self) -> None:
+        """Count nothing as done."""
+        self.done = 0.0
+        self._started: float | None = None
+        self._timed = 0.0
+
     def update(self, amount: float, *, cached: bool = False) -> None:
         """Count this much more as done. What was `cached` took no work, so it says nothing of the pace."""
         self.done += amount
@@ -78,12 +84,6 @@ class Bar:
             pace = (now - self._started) / self._timed
             words += f", {timedelta(seconds=round(pace * max(0, self.total - self.done)))} left"
         return f"{words} {self.note}".strip()
-
-    def reset(self) -> None:
-        """Count nothing as done."""
-        self.done = 0.0
-        self._started: float | None = None
-        self._timed = 0.0
 
     def close(self) -> None:
         """Take the bar off the screen."""
