@@ -41,6 +41,8 @@ def test_it_runs_outside_the_checkout(source):
     assert json.loads(command("run openpi --sample --model majority --json"))["sample"]
     assert "measured by the bench project" in command("leaderboard openpi")
     assert "best-ecb" in command("list recipes")
+    command(f"report {next(Path('runs').iterdir())} --out report.html")
+    assert "majority scores" in Path("report.html").read_text(encoding="utf-8")
 
 
 def test_a_new_plugin_installs_is_listed_and_passes_its_tests(cli):

@@ -155,7 +155,7 @@ def test_a_narrow_dark_screen(read, tagging):
     reader.unfold()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     boxes = """selector => [...document.querySelectorAll(selector)].map(node => node.getBoundingClientRect())"""
-    assert all(box["right"] <= 390 for box in page.evaluate(boxes, ".scores td, .listing td, .card *"))
+    assert all(box["right"] <= 390 for box in page.evaluate(boxes, ".scores td, .counts td, .listing td, .card *"))
     assert all(box["height"] < 50 for box in page.evaluate(boxes, ".scores tbody th, .listing tbody th"))
     colours = page.evaluate("['backgroundColor', 'color'].map(name => getComputedStyle(document.body)[name])")
     background, text = (sum(map(int, colour[4:-1].split(","))) / 3 for colour in colours)
