@@ -2,5 +2,6 @@
 
 `build` sorts the runs into sets and fills the templates in `page/`. Each part of the page has a module that prepares
 it: `scores` and `verdict`, `descriptions`, `tallies`, `breakdowns`, `curves` and `examples`. `systems` makes the links
-that lead from all the others to the examples. `files` saves the charts for `--charts`, and alone needs matplotlib.
+that lead from all the others to the examples, and `bases` says what a score is a share of. `files` saves the charts for
+`--charts`, and alone needs matplotlib.
 """
