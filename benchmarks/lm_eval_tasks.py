@@ -63,7 +63,8 @@ def time_command(arguments: list[str], parent: Path) -> tuple[Timing, Path]:
 
 def best_batch_size(task: str, shape: Shape, folder: Path) -> int:
     """The batch size at which lm-eval is fastest on the first few rows."""
-    os.environ.update(HF_DATASETS_OFFLINE="1", TQDM_DISABLE="1")
+    os.environ["HF_DATASETS_OFFLINE"] = "1"
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # This is a process of its own, and a noisy one.
     from lm_eval import simple_evaluate
     from lm_eval.models.huggingface import HFLM
     from lm_eval.tasks import TaskManager
