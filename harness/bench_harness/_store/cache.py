@@ -13,8 +13,6 @@ from bench_harness._util.plain import json_bytes
 
 SECONDS_BETWEEN_WRITES = 0.5
 SECONDS_TO_WAIT_FOR_A_LOCK = 60
-KIBIBYTES_OF_PAGES = 32_000
-"""Keys are random, so each write touches pages all over the index. This much holds the index of a million answers."""
 
 
 class AnswerCache:
@@ -56,7 +54,6 @@ def open_answers(path: Path) -> Iterator[AnswerCache]:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=SECONDS_TO_WAIT_FOR_A_LOCK)) as connection:
-            connection.execute(f"PRAGMA cache_size = -{KIBIBYTES_OF_PAGES}")
             connection.execute("CREATE TABLE IF NOT EXISTS answers (key BLOB PRIMARY KEY, answer TEXT NOT NULL)")
             cache = AnswerCache(connection)
             try:
