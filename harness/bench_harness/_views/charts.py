@@ -139,7 +139,8 @@ def heat_map(name: str, slicing: Slicing, bases: Mapping[tuple[str, str], str] |
     values = [score.metrics[metric].value for score in slicing.scores if metric in score.metrics]
     palest = min(values) if unit else 0
     darkest = max(values) if unit else 1
-    axes = _axes(slicing.axes[1], slicing.axes[0], 4)
+    axes = _axes(slicing.axes[1], slicing.axes[0], max(4, 1 + 0.55 * len(rows)))
+    axes.figure.set_figwidth(max(axes.figure.get_figwidth(), 1.2 + 1.05 * len(columns)))
     cells = np.full((len(rows), len(columns)), np.nan)
     for score in slicing.scores:
         row = rows.index(score.name)
@@ -150,7 +151,8 @@ def heat_map(name: str, slicing: Slicing, bases: Mapping[tuple[str, str], str] |
             number = amount(cells[row, column], unit)
         basis = bases[score.name, score.column] if bases else f"n={score.examples:,}"
         colour = "white" if cells[row, column] > palest + 0.55 * (darkest - palest) else "black"
-        axes.text(column, row, f"{number}\n{_label(basis, 12)}", ha="center", va="center", color=colour, size=8)
+        words = "\n".join([number, *(_label(part, 16) for part in basis.split(", "))])
+        axes.text(column, row, words, ha="center", va="center", color=colour, size=8)
     column_edges = np.arange(len(columns) + 1) - 0.5
     row_edges = np.arange(len(rows) + 1) - 0.5
     axes.pcolormesh(column_edges, row_edges, cells, cmap="Blues", vmin=palest, vmax=darkest)

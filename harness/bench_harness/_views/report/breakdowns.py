@@ -87,8 +87,8 @@ def breakdowns_of(systems: Sequence[System], asked: Sequence[str], context: Cont
         contrasts[by] = contrast or contrasts.get(by)
     quick = {system: dict(quick_slicers(system.run, context)) for system in systems}
     unasked = [by for found in quick.values() for by in found if by not in contrasts]
-    named = []
-    others = []
+    named: list[Breakdown] = []
+    others: list[Breakdown] = []
     for by in dict.fromkeys([*contrasts, *unasked]):
         scored = {}
         for system in systems:
