@@ -56,7 +56,7 @@ class Reader:
         """Opens all that is folded in the first card."""
         while (closed := self.cards.first.locator("details:not([open]) > summary")).count():
             closed.first.click()
-            self.page.wait_for_function("!document.querySelector('.card details[open] > summary:only-child')")
+            self.cards.locator("details[open] > summary:only-child").wait_for(state="detached")
 
     def check_counts(self, *, at_least):
         followed, unequal = self.page.evaluate(FOLLOW_COUNTS)

@@ -10,6 +10,10 @@ from support import write_card, write_lines
 HOSTILE = "</script><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\"> {{ $x^$ }} #&=+%"
 LABELS = [f"label {number}" for number in range(30)]
 CONTROLS = "[...document.querySelector('form').elements].map(control => control.value)"
+# Playwright's own waiting needs `eval`, which the page forbids.
+AWAIT_SCROLL = """async wanted => {
+  for (let frame = 0; frame < 600 && Math.abs(scrollY - wanted) > 1; frame++) await new Promise(requestAnimationFrame);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +127,8 @@ def test_back_returns_to_the_row_that_was_followed(read, tagging):
     row.click()
     assert reader.page.evaluate("scrollY") > before
     reader.page.go_back()
-    reader.page.wait_for_function(f"Math.abs(scrollY - {before}) < 2")
+    reader.page.evaluate(AWAIT_SCROLL, before)
+    assert reader.page.evaluate("scrollY") == pytest.approx(before, abs=1)
     assert reader.count() == 120
 
 
