@@ -92,7 +92,9 @@ def test_a_card_declares_a_contrast_that_a_run_prints(cli):
     twins_run("reported", biased, task__reported=True)
     printed = cli("show", "reported", "--plugin", PLUGIN).out
     assert "hard + pro" in printed and "+13.3" in printed
-    assert max(map(len, printed.splitlines())) <= 80
+    *lines, command = printed.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert "bench run " in command  # It stays on one line, so that it can be pasted.
 
 
 def test_a_metric_of_whole_groups_leaves_out_a_group_that_is_cut(run):
