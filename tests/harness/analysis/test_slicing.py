@@ -94,7 +94,7 @@ def test_a_card_declares_a_contrast_that_a_run_prints(cli):
     assert "hard + pro" in printed and "+13.3" in printed
     *lines, command = printed.splitlines()
     assert max(map(len, lines)) <= 80
-    assert "bench run " in command  # It stays on one line, so that it can be pasted.
+    assert command.startswith("bench score ")  # It stays on one line, so that it can be pasted.
 
 
 def test_a_metric_of_whole_groups_leaves_out_a_group_that_is_cut(run):
