@@ -10,7 +10,7 @@ from bench_harness._workflows.sweep_file import read_sweep, recipes
 
 TRAINED = ("streamline", "e2e-coref")
 ENSEMBLES = ("mention-linker", "entity-ranker")
-WITH_ENCODERS = (*TRAINED, *ENSEMBLES, "pair-features", "label-match", "grid-tagger")
+WITH_ENCODERS = (*TRAINED, *ENSEMBLES, "pair-features", "label-match", "entity-kernel", "grid-tagger")
 
 
 def shrunk(cell, tiny):

@@ -3,7 +3,13 @@
 from typing import Any
 
 from bench_harness import Component
-from bench_plugins.models.baselines.options import EnsembleOptions, LabelMatchOptions, LogRegOptions, RandomOptions
+from bench_plugins.models.baselines.options import (
+    EnsembleOptions,
+    EntityKernelOptions,
+    LabelMatchOptions,
+    LogRegOptions,
+    RandomOptions,
+)
 
 COMPONENTS: list[Component[Any]] = [
     Component(
@@ -32,6 +38,14 @@ COMPONENTS: list[Component[Any]] = [
         summary="Scores labels by meaning, unseen ones too",
         options=LabelMatchOptions,
         revision="0.1.0",
+    ),
+    Component(
+        name="entity-kernel",
+        build=f"{__name__}.entity_kernel:EntityKernel",
+        summary="Learns what steps do to entities, on a frozen encoder",
+        options=EntityKernelOptions,
+        revision="0.2.0",
+        since="0.2.0",
     ),
     Component(
         name="ensemble",

@@ -39,6 +39,19 @@ class LabelMatchOptions(Options):
     asked: float = option(0.67, "Those models' share in the score.", affects="answers", ge=0, le=1)
 
 
+class EntityKernelOptions(Options):
+    """The options of `entity-kernel`."""
+
+    encoder: str = option("sentence-transformers/all-mpnet-base-v2", "The frozen sentence encoder.")
+    loss: Literal["squared", "hinge"] = option(
+        "squared", "squared fits kernel ridge regression, and hinge fits a support vector machine for each label."
+    )
+    penalty: float = option(0.5, "The strength of the L2 penalty.", gt=0)
+    context_weight: float = option(
+        0, "The weight of the whole context's words, against 6.5 for the last step and the entity.", ge=0
+    )
+
+
 class EnsembleOptions(Options):
     """The options of `ensemble`."""
 
