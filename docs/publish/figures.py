@@ -13,14 +13,12 @@ from bench_harness._views.charts import Chart
 from keep import UNNAMED, kept_slices
 from rows import one, select
 
-MOST_SLICES = 25
-
 
 def _by(by: str, runs: list[Run]) -> Chart:
-    """The first slices that have support."""
+    """A chart of the slices that have support."""
     slicings = {run.record.system: kept_slices(run, by) for run in runs}
     first = next(iter(slicings.values()))
-    names = [score.name for score in first.scores if score.support][:MOST_SLICES]
+    names = [score.name for score in first.scores if score.support]
     return charts.by_slice(slicings, names)
 
 

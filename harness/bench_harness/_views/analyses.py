@@ -1,5 +1,6 @@
 """Comparisons and sweeps, in the terminal."""
 
+import math
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -62,9 +63,21 @@ def _numbers(found: Comparison) -> Parts:
         title = with_unit(name, change.unit)
         rows.append([title, amount(change.first, change.unit), amount(change.second, change.unit), *_test(change)])
     yield table(["metric", "A", "B", "A-B", "95% interval", "p"], rows)
+    if fixed := [name for name, change in found.metrics.items() if _never_varies(change)]:
+        yield (
+            f"Do not trust the interval or the p of {some(fixed)}: every resample gave the same difference, as can "
+            "happen with few examples or rare labels."
+        )
     for why in dict.fromkeys(found.unlike.values()):
         names = [name for name in found.unlike if found.unlike[name] == why]
         yield f"Not compared, since the runs define them otherwise: {some(names)}. {why}."
+
+
+def _never_varies(change: Change) -> bool:
+    """Whether there is a difference whose interval has no width, but for the rounding of stored resamples."""
+    if change.low is None or change.high is None or change.difference == 0:
+        return False
+    return math.isclose(change.low, change.high, abs_tol=1e-6)
 
 
 def _all_moves(found: Comparison) -> Parts:

@@ -28,6 +28,13 @@ def test_a_run_does_not_differ_from_itself(card, cli):
     assert {(x["difference"], x["low"], x["high"], x["p"]) for x in changes.values()} == {(0, 0, 0, 1)}
 
 
+def test_a_difference_that_no_resample_varies_is_not_passed_off_as_certain(card, cli):
+    right, wrong, mixed = scored(card, "right", ()), scored(card, "wrong", range(900)), scored(card, "mixed", range(20))
+    assert "Do not trust the interval" in cli("compare", right.id, wrong.id).out
+    assert "Do not trust" not in cli("compare", right.id, right.id).out
+    assert "Do not trust" not in cli("compare", mixed.id, right.id).out
+
+
 def test_compare_finds_what_was_fixed_and_broken(card, cli):
     better, worse = scored(card, "better", [0]), scored(card, "worse", range(1, 50))
     found = bench.compare(better, worse)
