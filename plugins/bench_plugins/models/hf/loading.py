@@ -1,10 +1,12 @@
 """Loading networks and tokenizers, quietly and with plain errors."""
 
+import gc
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import torch
 import transformers
@@ -21,6 +23,9 @@ transformers.logging.set_verbosity_error()
 TOO_LARGE = (
     "out of memory: the model does not fit. Try model.dtype=bfloat16, model.device_map=auto or another model.device."
 )
+LARGE_PARAMETERS = 10**7
+_large_networks: WeakSet[Any] = WeakSet()
+"""The large networks that are still in memory, whether or not anything uses them."""
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -97,6 +102,8 @@ def load_network(
     auto: Any, source: Mapping[str, Any], options: WeightsOptions, *, device_map: str | None = None, **settings: Any
 ) -> tuple[Any, set[str]]:
     """The network, ready to answer, and the names of the parameters that its files did not have."""
+    if _large_networks:
+        gc.collect()  # An earlier run's network is held by cycles, and Python may not look for those in a whole sweep.
     transformers.logging.disable_progress_bar()
     name = source["pretrained_model_name_or_path"]
     base = Weights(name, options).base if is_adapter(Path(name)) else None
@@ -119,6 +126,8 @@ def load_network(
         device = choose_device(options.device)
         with out_of_memory_as(TOO_LARGE):
             network.to(device)
+    if network.num_parameters() >= LARGE_PARAMETERS:
+        _large_networks.add(network)
     mismatched = [entry[0] for entry in report["mismatched_keys"]]
     return network.eval(), {*report["missing_keys"], *mismatched}
 

@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
+from weakref import WeakSet
 
 import huggingface_hub
 import pytest
@@ -16,7 +17,7 @@ from safetensors.torch import load_file
 
 import bench_harness as bench
 from bench_harness import Choice, Choose, Classify, Context, Generate, Likelihood, Prompt, UserError
-from bench_plugins.models.hf import kernels, training
+from bench_plugins.models.hf import kernels, loading, training
 from support import ask, examples_of, verb_task
 from tiny_models import CHAT, WIDE
 
@@ -299,6 +300,15 @@ def test_out_of_memory_outside_a_batch_has_remedies(tiny, monkeypatch, owner, me
     monkeypatch.setattr(owner, method, refuse)
     with pytest.raises(UserError, match=f"out of memory.*{remedy}"):
         trained(tiny("encoder"))
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "t5", "masked"])
+def test_the_networks_of_earlier_runs_do_not_pile_up(tiny, monkeypatch, kind):
+    monkeypatch.setattr(loading, "LARGE_PARAMETERS", 0)
+    monkeypatch.setattr(loading, "_large_networks", WeakSet())
+    for seed in range(3):
+        bench.run("ecb", model=tiny(kind), sample=True, limit=1, cache=False, seed=seed)
+        assert len(loading._large_networks) == 1
 
 
 # Damaged checkpoints.
