@@ -24,8 +24,8 @@ TOO_LARGE = (
     "out of memory: the model does not fit. Try model.dtype=bfloat16, model.device_map=auto or another model.device."
 )
 LARGE_PARAMETERS = 10**7
-_large_networks: WeakSet[Any] = WeakSet()
-"""The large networks that are still in memory, whether or not anything uses them."""
+_large_layers: WeakSet[torch.nn.Module] = WeakSet()
+"""The layers of large networks that are still in memory, whether or not anything uses them."""
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -102,8 +102,8 @@ def load_network(
     auto: Any, source: Mapping[str, Any], options: WeightsOptions, *, device_map: str | None = None, **settings: Any
 ) -> tuple[Any, set[str]]:
     """The network, ready to answer, and the names of the parameters that its files did not have."""
-    if _large_networks:
-        gc.collect()  # An earlier run's network is held by cycles, and Python may not look for those in a whole sweep.
+    if _large_layers:
+        gc.collect()  # An earlier run's layers are held by cycles, and Python may not look for those in a whole sweep.
     transformers.logging.disable_progress_bar()
     name = source["pretrained_model_name_or_path"]
     base = Weights(name, options).base if is_adapter(Path(name)) else None
@@ -127,7 +127,7 @@ def load_network(
         with out_of_memory_as(TOO_LARGE):
             network.to(device)
     if network.num_parameters() >= LARGE_PARAMETERS:
-        _large_networks.add(network)
+        _large_layers.update(network.modules())
     mismatched = [entry[0] for entry in report["mismatched_keys"]]
     return network.eval(), {*report["missing_keys"], *mismatched}
 

@@ -1,5 +1,6 @@
 """Models as users have them: on a hub that fails, as adapters, in half precision, and with unusual configs."""
 
+import gc
 import hashlib
 import json
 import shutil
@@ -305,10 +306,16 @@ def test_out_of_memory_outside_a_batch_has_remedies(tiny, monkeypatch, owner, me
 @pytest.mark.parametrize("kind", ["gpt2", "t5", "masked"])
 def test_the_networks_of_earlier_runs_do_not_pile_up(tiny, monkeypatch, kind):
     monkeypatch.setattr(loading, "LARGE_PARAMETERS", 0)
-    monkeypatch.setattr(loading, "_large_networks", WeakSet())
-    for seed in range(3):
-        bench.run("ecb", model=tiny(kind), sample=True, limit=1, cache=False, seed=seed)
-        assert len(loading._large_networks) == 1
+    monkeypatch.setattr(loading, "_large_layers", WeakSet())
+    alive = []
+    gc.disable()  # Python's own collections come at times that nobody can count on.
+    try:
+        for seed in range(3):
+            bench.run("ecb", model=tiny(kind), sample=True, limit=1, cache=False, seed=seed)
+            alive.append(len(loading._large_layers))
+    finally:
+        gc.enable()
+    assert alive == [alive[0]] * 3
 
 
 # Damaged checkpoints.
