@@ -100,12 +100,13 @@ def their_answers(folder: Path) -> list[Any]:
     return [[float(logprob) for logprob, _ in row] for row in rows]
 
 
-def measure(name: str, shape: Shape, folder: Path) -> None:
-    """Time both commands on one shape."""
+def measure(name: str, shape: Shape, folder: Path, size: int | None) -> None:
+    """Time both commands on one shape, with this batch size for lm-eval or else its best."""
     write_task(name, shape, folder)
     task = f"{name}_shape"
     print(f"\n{name}: {shape.rows} rows", flush=True)
-    size, _ = alone(best_batch_size, task, shape, folder)
+    if size is None:
+        size, _ = alone(best_batch_size, task, shape, folder)
 
     command = ["lm_eval", "--model", "hf", "--model_args", f"pretrained={GPT2},dtype=float32", "--device", "cpu"]
     command += ["--tasks", str(folder / f"{task}.yaml"), "--batch_size", str(size), "--log_samples", "-o", "."]
@@ -123,7 +124,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=f"Any of {', '.join(SHAPES)}. The default is all.")
     parser.add_argument("--rows", type=int, help="Give each task this many rows.")
+    parser.add_argument("--batch-size", type=int, help="Give lm-eval this batch size, and do not seek its best.")
     arguments = parser.parse_args()
     for key in arguments.shapes or SHAPES:
+        sized = replace(SHAPES[key], rows=arguments.rows or SHAPES[key].rows)
         with TemporaryDirectory() as temporary:
-            measure(key, replace(SHAPES[key], rows=arguments.rows or SHAPES[key].rows), Path(temporary))
+            measure(key, sized, Path(temporary), arguments.batch_size)

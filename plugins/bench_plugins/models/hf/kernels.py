@@ -50,8 +50,8 @@ def keep_freed_memory() -> None:
     torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
 
 
-def use_fast_kernels(network: torch.nn.Module, *, onednn: bool = True) -> None:
-    """Give a network's activations one kernel for eight and, with `onednn`, its linear layers packed weights."""
+def use_fast_kernels(network: torch.nn.Module, *, onednn: bool = True, unpacked: object = None) -> None:
+    """Give a network's activations fewer kernels and, with `onednn`, all linear layers but one packed weights."""
     dtypes = _packable_dtypes() if onednn else set()
     for module in list(network.modules()):
         for name, child in module.named_children():
@@ -61,7 +61,7 @@ def use_fast_kernels(network: torch.nn.Module, *, onednn: bool = True) -> None:
             continue
         if type(module) not in (torch.nn.Linear, Conv1D):  # A subclass, such as a quantised layer, has its own product.
             continue
-        if module.weight.dtype in dtypes:
+        if module.weight.dtype in dtypes and module is not unpacked:
             vars(module)["forward"] = _PackedLinear(module, dtypes)
         elif module.weight.dtype in HALF and _is_x86() and not cpu_has_bfloat16():
             vars(module)["forward"] = partial(_widened_product, module, module.forward)

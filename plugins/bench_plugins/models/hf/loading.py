@@ -120,7 +120,9 @@ def load_network(
             network = _merged(network, name)
     if options.dtype != "float32":
         use_float32_logits(network)
-    use_fast_kernels(network, onednn=options.onednn)
+    # oneDNN adds in another order. On logits as large as GPT-2's, that would move a sentence's log-probability by 7e-4.
+    output_layer = None if network.config.is_encoder_decoder else network.get_output_embeddings()
+    use_fast_kernels(network, onednn=options.onednn, unpacked=output_layer)
     keep_freed_memory()
     if device_map is None:
         device = choose_device(options.device)

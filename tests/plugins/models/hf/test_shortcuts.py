@@ -223,6 +223,20 @@ def test_a_growing_cache_holds_what_a_list_would(seed):
 # Kernels.
 
 
+@pytest.mark.hub
+def test_long_options_of_gpt2_stay_within_rounding_of_plain_transformers(monkeypatch):
+    name = "openai-community/gpt2"
+    monkeypatch.setattr(kernels, "_has_wide_instructions", lambda: True)  # Then packed weights are always used.
+    network = transformers.AutoModelForCausalLM.from_pretrained(name).requires_grad_(False)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    options = [tokenizer.decode(tokenizer.encode(f" {text}")[:30]) for text in TEXTS[:6]]
+    queries = [Likelihood(prompt=Prompt.of("News:"), continuation=option) for option in options]
+    for option, answer in zip(options, ask(Context().model(name, {"device": "cpu"}), queries), strict=True):
+        ids = tokenizer.encode(f"News:{option}")
+        logprobs = network(torch.tensor([ids])).logits[0, 1:-1].log_softmax(1)
+        assert answer.logprobs[0] == pytest.approx(logprobs[range(len(logprobs)), ids[2:]].sum().item(), abs=2e-4)
+
+
 @pytest.mark.parametrize("rows", [1, kernels.MANY_ROWS])
 @pytest.mark.parametrize("is_wide", [False, True])
 def test_fast_kernels_compute_the_same_function(monkeypatch, rows, is_wide):
