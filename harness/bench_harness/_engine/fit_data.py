@@ -20,8 +20,8 @@ class FitOptions(Options):
     tune_limit: int | None = option(None, "Choose epochs and thresholds on this many examples at most.", ge=1)
     tune_on: Literal["card", "held-out"] = option(
         "card",
-        "card: the card's tuning split, unless it is absent or being scored. held-out: always training groups, so "
-        "that dev and test are scored with one checkpoint.",
+        "The data to tune on. `card` takes the card's tuning split, unless that is absent or is being scored. "
+        "`held-out` always takes training groups, so that dev and test are scored with one checkpoint.",
     )
     hold_out: float = option(0.15, "The share of training groups to hold out for tuning.", gt=0, lt=1)
 

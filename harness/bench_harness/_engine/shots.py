@@ -23,8 +23,9 @@ class ShotOptions(Options):
 
     method: Literal["fixed", "balanced", "random", "nearest"] | None = option(
         None,
-        "fixed: the same for every example. balanced: the same, and even between labels. random: drawn for each "
-        "example. nearest: by sentence embedding. By default balanced or fixed, as the prompter prefers.",
+        "How shots are chosen. `fixed` gives every example the same ones, and `balanced` also spreads those over the "
+        "labels. `random` draws them for each example, and `nearest` finds them by sentence embedding. The default "
+        "is `balanced` or `fixed`, as the prompter prefers.",
     )
     source: str | None = option(None, "Where shots come from: a split, or task/split. By default the card says.")
     embedder: str = option("sentence-transformers/all-MiniLM-L6-v2", "The model that finds nearest shots.")

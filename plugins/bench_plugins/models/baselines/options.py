@@ -19,7 +19,9 @@ class LogRegOptions(Options):
     min_df: int = option(1, "Drop n-grams that fewer training examples have.", ge=1)
     chain: bool = option(False, "For many-of labels: each classifier also sees the labels before it.")
     features: Literal["prompt", "fields"] = option(
-        "prompt", "fields: n-grams for each input apart, with characters too for short ones, and a context's last step."
+        "prompt",
+        "`prompt` counts the n-grams of the whole prompt. `fields` counts those of each input apart, and of a "
+        "context's last step, and adds n-grams of characters for short inputs.",
     )
 
 
@@ -29,14 +31,14 @@ class LabelMatchOptions(Options):
     encoder: str = option("sentence-transformers/all-mpnet-base-v2", "The frozen sentence encoder.")
     penalty: float = option(30, "The ridge penalty on the map from texts to labels.", gt=0)
     learnt: float = option(
-        0.3, "That map's share in the score; the rest is plain similarity.", affects="answers", ge=0, le=1
+        0.3, "The learnt map's share in the score. The rest is plain similarity.", affects="answers", ge=0, le=1
     )
     questions: dict[str, str] = option(
         {},
         "Language models that also score each label's name, with their prompts, as {NAME: '{context} What changes?'}.",
         affects="answers",
     )
-    asked: float = option(0.67, "Those models' share in the score.", affects="answers", ge=0, le=1)
+    asked: float = option(0.67, "The share of `questions` in the score.", affects="answers", ge=0, le=1)
 
 
 class EntityKernelOptions(Options):
@@ -56,4 +58,4 @@ class EnsembleOptions(Options):
     """The options of `ensemble`."""
 
     members: dict[str, dict[str, Any]] = option({}, "Each model with its options, as {logreg: {c: 8}, NAME: {}}.")
-    weights: tuple[float, ...] = option((), "One for each member. Equal by default.", affects="answers")
+    weights: tuple[float, ...] = option((), "A weight for each member. By default they are equal.", affects="answers")

@@ -16,8 +16,8 @@ class TemplateOptions(Options):
     pattern: str | None = option(None, "A regular expression whose first group is the answer.")
     follow_up: str | None = option(None, "Let the model reason first, then add this and ask again for the answer.")
     per_character: bool = option(False, "The same as `normalise=characters`.", affects="answers")
-    max_new_tokens: int = option(32, "Room for a generated answer.", affects="answers", ge=1)
-    reasoning_tokens: int = option(256, "Room for the reasoning.", affects="answers", ge=1)
+    max_new_tokens: int = option(32, "The most tokens in a generated answer.", affects="answers", ge=1)
+    reasoning_tokens: int = option(256, "The most tokens in the reasoning.", affects="answers", ge=1)
     answer_as: Literal["text", "letter", "number"] | None = option(
         None,
         "Score and show each option as its `text` or its `letter`, or take the `number` from a free answer. By default "
