@@ -1,5 +1,5 @@
-summary: Our best on openpi, which is MiniLM-L12 on the entity and the last step, in an ensemble with logreg
-name: MiniLM-L12 + logreg
+summary: Our best on openpi, which is an ensemble of two fine-tuned encoders, entity-kernel and logreg
+name: MPNet + MiniLM-L12 + kernel + logreg
 task: openpi
 prompter: zero
 model: ensemble
@@ -7,6 +7,9 @@ options:
   prompter: {wording: "{entity}: {last_step} What happens to the {entity}?"}
   model:
     members:
-      sentence-transformers/all-MiniLM-L12-v2: {epochs: 4, train_batch_size: 32, mixed_precision: bf16}
+      sentence-transformers/all-mpnet-base-v2: {epochs: 2, train_batch_size: 32}
+      sentence-transformers/all-MiniLM-L12-v2: {epochs: 4, train_batch_size: 32}
+      entity-kernel: {}
       logreg: {features: fields}
-    weights: [2, 1]
+    weights: [1, 1, 2, 1]
+  decision: {threshold: tune}
