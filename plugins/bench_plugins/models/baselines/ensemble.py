@@ -23,8 +23,12 @@ class Ensemble(Model):
     def __init__(self, options: EnsembleOptions, context: Context) -> None:
         self._members = {name: context.model(name, settings) for name, settings in options.members.items()}
         weights = options.weights or (1.0,) * len(self._members)
-        if len(self._members) < 2 or len(weights) != len(self._members) or min(weights) <= 0:
-            raise UserError("an ensemble needs two or more model.members, and a positive weight for each if any.")
+        if len(self._members) < 2:
+            raise UserError("an ensemble needs two or more model.members.")
+        if len(weights) != len(self._members):
+            raise UserError(f"model.weights needs one weight for each of the {len(self._members)} model.members.")
+        if min(weights) <= 0:
+            raise UserError("every weight in model.weights must be above zero.")
         self._weights = [weight / sum(weights) for weight in weights]
         for name, member in self._members.items():
             if Classify not in member.kinds:

@@ -48,6 +48,19 @@ def test_an_ensemble_is_the_weighted_mean_of_its_members():
     )
 
 
+@pytest.mark.parametrize(
+    ("members", "weights", "cause"),
+    [
+        ("{logreg: {}}", "1", "two or more model.members"),
+        ("{logreg: {}, majority: {}}", "1,2,3", "one weight for each of the 2 model.members"),
+        ("{logreg: {}, majority: {}}", "1,0", "must be above zero"),
+    ],
+)
+def test_an_ensemble_names_what_is_wrong_with_its_options(members, weights, cause):
+    with pytest.raises(bench.UserError, match=cause):
+        bench.run(verb_task(), model="ensemble", options={"model.members": members, "model.weights": weights})
+
+
 def test_the_contract_of_label_match_with_questions(tiny):
     questions = {tiny("masked"): "{context} Its {blank}.", tiny("t5"): "{context} What changes?"}
     check_model("label-match", "openpi-ood", options={"encoder": tiny("encoder"), "questions": questions})
