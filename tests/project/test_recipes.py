@@ -1,6 +1,8 @@
 """Every recipe, for a few steps, with a tiny model of the same family in place of each pretrained one."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -8,33 +10,50 @@ import yaml
 import bench_harness as bench
 from bench_harness._workflows.sweep_file import read_sweep, recipes
 
+FAMILIES = {"t5": "t5", "gpt2": "gpt2", "neo": "neo", "roberta": "masked"}
 TRAINED = ("streamline", "e2e-coref")
 ENSEMBLES = ("mention-linker", "entity-ranker")
 WITH_ENCODERS = (*TRAINED, *ENSEMBLES, "pair-features", "label-match", "entity-kernel", "grid-tagger")
 
 
-def shrunk(cell, tiny):
-    def stand_in(name):
-        kinds = {"t5": "t5", "gpt2": "gpt2", "neo": "neo", "roberta": "masked"}
-        return tiny(next((kind for word, kind in kinds.items() if word in name), "encoder")) if "/" in name else name
+def stand_in(name, tiny):
+    """A pretrained model becomes a tiny one in a folder of its own, so that an ensemble's members stay apart."""
+    if "/" not in name:
+        return name
+    kind = next((kind for word, kind in FAMILIES.items() if word in name), "encoder")
+    folder = Path("stand-ins", name).resolve()
+    if not folder.exists():
+        shutil.copytree(tiny(kind), folder)
+    return str(folder)
 
-    quick = {"max_steps": 2, "epochs": 1, "mixed_precision": "no"}
-    model, changes = cell.get("model", "google/flan-t5-small"), {"shots.embedder": tiny("encoder")}
+
+def quick_options(model, options, tiny):
+    """The options of a model, changed so that it trains for a moment and downloads nothing."""
+    quick = dict(options)
     if "/" in model:
-        changes |= {f"model.{key}": value for key, value in {**quick, "max_new_tokens": 2}.items()}
-    elif model in WITH_ENCODERS:
-        changes["model.encoder"] = tiny("encoder")
-        if model in TRAINED:
-            changes["model.max_steps"] = 2
-        if model in ENSEMBLES:
-            changes["model.members"] = 1
-        if "model.questions" in cell:
-            changes["model.questions"] = {stand_in(name): text for name, text in cell["model.questions"].items()}
-    elif model == "ensemble":
-        members = cell["model.members"].items()
-        changes["model.members"] = {stand_in(name): {**own, **quick} if "/" in name else own for name, own in members}
-    shots = min(int(cell.get("shots", 0)), 6)  # A sample has few examples.
-    return {**cell, "model": stand_in(model), **changes, "shots": shots, "limit": 3, "sample": True}
+        quick |= {"max_steps": 2, "epochs": 1, "mixed_precision": "no", "max_new_tokens": 2}
+    if model in WITH_ENCODERS:
+        quick["encoder"] = tiny("encoder")
+    if model in TRAINED:
+        quick["max_steps"] = 2
+    if model in ENSEMBLES:
+        quick["members"] = 1
+    if "questions" in options:
+        quick["questions"] = {stand_in(name, tiny): text for name, text in options["questions"].items()}
+    if model == "ensemble":
+        members = options["members"].items()
+        quick["members"] = {stand_in(name, tiny): quick_options(name, own, tiny) for name, own in members}
+    return quick
+
+
+def shrunk(cell, tiny):
+    model = cell.get("model", "google/flan-t5-small")
+    options = {key.removeprefix("model."): value for key, value in cell.items() if key.startswith("model.")}
+    changes = {f"model.{key}": value for key, value in quick_options(model, options, tiny).items()}
+    changes["model"] = stand_in(model, tiny)
+    changes["shots.embedder"] = tiny("encoder")
+    changes["shots"] = min(int(cell.get("shots", 0)), 6)  # A sample has few examples.
+    return {**cell, **changes, "limit": 3, "sample": True}
 
 
 def finding_no_chains(request, body):
